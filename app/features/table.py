@@ -1,0 +1,160 @@
+"""Table rows to vectors: numbers standardized, categories one-hot, then scaled for the kernel."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from app.features.arrays import DIMENSIONS, Floats, principal_axes, spread
+from app.features.items import Item
+from app.features.transform import Encoded, Stored, Transform
+
+Row = dict[str, str]
+
+_BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NUMERIC_SHARE = 0.9
+_MAX_CATEGORIES = 64
+_MAX_DEVIATIONS = 1e4
+_MEDIAN_SQUARED_DISTANCE = 2.0
+_DECORATION = re.compile(r"[\s'’%$€£¥₹]")
+# Keyed by the decimal mark. The other mark may only group thousands (or lakhs).
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?([1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}}|\d*)(\{mark}\d*)?(e[+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def read_rows(items: Sequence[Item]) -> list[Row]:
+    """Rows with case and spacing folded away."""
+    rows = []
+    for item in items:
+        if not isinstance(item, Mapping):
+            raise TypeError("A table's items map column names to cells.")
+        rows.append({name: _fold(str(cell)) for name, cell in item.items()})
+    return rows
+
+
+def _fold(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell[:200]).casefold().split())
+
+
+def _parse(cell: str, mark: str) -> float:
+    bare = _DECORATION.sub("", cell).replace("−", "-")
+    if not _NUMBER[mark].fullmatch(bare):
+        return math.nan
+    try:
+        return float(bare.replace("," if mark == "." else ".", "").replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _numbers(cells: Sequence[str], mark: str) -> Any:
+    """float64 (cells,), NaN where there is no number. `mark` settles cells such as 1,500."""
+    values = np.array([_parse(cell, mark) for cell in cells], np.float64)
+    for at in np.flatnonzero(np.isnan(values)):
+        values[at] = _parse(cells[at], "," if mark == "." else ".")
+    return np.where(np.abs(values) < 1e150, values, np.nan)
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A numeric column. A blank takes the mean."""
+
+    name: str
+    decimal_mark: str
+    mean: float
+    deviation: float
+
+    def encode(self, cells: Sequence[str]) -> Floats:
+        scores = np.nan_to_num((_numbers(cells, self.decimal_mark) - self.mean) / self.deviation)
+        return np.clip(scores[:, None], -_MAX_DEVIATIONS, _MAX_DEVIATIONS).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Categories:
+    """A column of names. Two rows that differ in it are as far apart as two typical numbers."""
+
+    name: str
+    values: list[str]
+
+    def encode(self, cells: Sequence[str]) -> Floats:
+        """(cells, values + 1); the last axis is for any other value."""
+        other = len(self.values)
+        axes = {value: axis for axis, value in enumerate(self.values)}
+        return np.eye(other + 1, dtype=np.float32)[[axes.get(cell, other) for cell in cells]]
+
+
+def _fit_column(name: str, cells: Sequence[str]) -> Numbers | Categories:
+    filled = [cell for cell in cells if cell not in _BLANKS]
+    marked = [cell for cell in filled if "," in cell]
+    with_points = [cell for cell in filled if "." in cell] if marked else []
+    mark = max(".,", key=lambda m: sum(not math.isnan(_parse(c, m)) for c in marked + with_points))
+    values = _numbers(filled, mark)
+    values = values[~np.isnan(values)]
+    if len(values) and len(values) >= _NUMERIC_SHARE * len(filled):
+        deviation = float(values.std()) if np.ptp(values) else 0.0
+        return Numbers(name, mark, float(values.mean()), deviation or 1.0)
+    common = Counter(cells).most_common(_MAX_CATEGORIES)
+    return Categories(name, [value for value, _ in common])
+
+
+@dataclass(frozen=True)
+class TableTransform(Transform):
+    """`axes` (width, d) scales the encoded columns, and reduces them if they are very many."""
+
+    kind = "tabular"
+
+    columns: list[Numbers | Categories]
+    axes: Floats
+
+    @classmethod
+    def fit(cls, sample: Sequence[list[Row]]) -> Self:
+        rows = [row for chunk in sample for row in chunk]
+        names = sorted({name for row in rows for name in row}) or [""]
+        columns = [_fit_column(name, [row.get(name, "") for row in rows]) for name in names]
+        points = _encode_columns(columns, [rows[at] for at in spread(len(rows), 4096)])
+        axes = np.eye(points.shape[1], dtype=np.float32)
+        if len(axes) > DIMENSIONS:
+            axes = principal_axes(points - points.mean(axis=0), DIMENSIONS)
+        return cls(columns, axes * np.float32(_kernel_scale(points @ axes)))
+
+    @property
+    def encoder(self) -> str:
+        return "table"
+
+    @property
+    def reader(self) -> Callable[[Sequence[Item]], list[Row]]:
+        return read_rows
+
+    def encode(self, reading: list[Row]) -> Encoded:
+        filled = [not _BLANKS.issuperset(row.values()) for row in reading]
+        vectors = _encode_columns(self.columns, reading) @ self.axes
+        return Encoded(vectors, np.array(filled, np.float32), None)
+
+    def _store(self) -> Stored:
+        return Stored({"columns": [asdict(c) for c in self.columns]}, {"axes": self.axes}, {})
+
+    @classmethod
+    def _restore(cls, settings: dict[str, Any], arrays: dict[str, Floats], folder: Path) -> Self:
+        columns = [Categories(**c) if "values" in c else Numbers(**c) for c in settings["columns"]]
+        return cls(columns, arrays["axes"])
+
+
+def _encode_columns(columns: Sequence[Numbers | Categories], rows: Sequence[Row]) -> Floats:
+    return np.hstack([c.encode([row.get(c.name, "") for row in rows]) for c in columns])
+
+
+def _kernel_scale(points: Floats) -> float:
+    from scipy.spatial.distance import pdist
+
+    squared = pdist(points[spread(len(points), 1500)], "sqeuclidean")
+    apart = squared[squared > 0]
+    return math.sqrt(_MEDIAN_SQUARED_DISTANCE / np.median(apart)) if len(apart) else 1.0
