@@ -1,5 +1,6 @@
 """Dempster-Shafer masses on an open frame: `ANY` is every class, named yet or not."""
 
+from app.belief.agreement import krippendorff_alpha, masi_distance
 from app.belief.combination import Fusion, dempster, largest_pairwise_conflict
 from app.belief.decision import heaviest_set, label_of
 from app.belief.mass import ANY, EMPTY, VACUOUS, Focal, Mass
@@ -15,7 +16,9 @@ __all__ = [
     "dempster",
     "discord",
     "heaviest_set",
+    "krippendorff_alpha",
     "label_of",
     "largest_pairwise_conflict",
+    "masi_distance",
     "nonspecificity",
 ]
