@@ -1,0 +1,57 @@
+"""Files to records and back. Heavy libraries load only when their format is used."""
+
+from app.formats.exports import EXPORT_FORMATS
+from app.formats.problems import (
+    MAX_CELL_CHARS,
+    MAX_COLUMNS,
+    MAX_NESTING,
+    MAX_ROW_CHARS,
+    MAX_ROWS,
+    MAX_SHEET_CELLS,
+    MAX_UNPACKED_BYTES,
+    MAX_UPLOAD_BYTES,
+    MAX_WORKBOOK_BYTES,
+    MAX_ZIP_MEMBERS,
+    FileProblem,
+    LimitExceeded,
+)
+from app.formats.records import (
+    ImportedAnswer,
+    Layout,
+    NamedSet,
+    ReadOptions,
+    Record,
+    name_key,
+    text_key,
+)
+from app.formats.source import Preview, Source, open_source, preview
+from app.formats.writing import ExportContext, ExportFormat
+
+__all__ = [
+    "EXPORT_FORMATS",
+    "MAX_CELL_CHARS",
+    "MAX_COLUMNS",
+    "MAX_NESTING",
+    "MAX_ROWS",
+    "MAX_ROW_CHARS",
+    "MAX_SHEET_CELLS",
+    "MAX_UNPACKED_BYTES",
+    "MAX_UPLOAD_BYTES",
+    "MAX_WORKBOOK_BYTES",
+    "MAX_ZIP_MEMBERS",
+    "ExportContext",
+    "ExportFormat",
+    "FileProblem",
+    "ImportedAnswer",
+    "Layout",
+    "LimitExceeded",
+    "NamedSet",
+    "Preview",
+    "ReadOptions",
+    "Record",
+    "Source",
+    "name_key",
+    "open_source",
+    "preview",
+    "text_key",
+]

@@ -1,0 +1,173 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import orjson
+
+from app.formats.decoding import TextFile
+from app.formats.problems import (
+    MAX_COLUMNS,
+    MAX_ROW_CHARS,
+    BadValue,
+    FileProblem,
+    nested_too_deep,
+    past_limit,
+    placed,
+    row_too_long,
+)
+from app.formats.table import Row, Table, Upload
+from app.formats.values import storable
+from app.formats.writing import ExportContext, in_chunks
+
+# Unlike orjson, it takes the NaN, raw tabs and huge integers that other programs write.
+_DECODER = json.JSONDecoder(strict=False)
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_BLOCK = 1 << 18
+_LONGEST_TOKEN = 16
+
+
+def parse(text: str) -> Any:
+    """A JSON value that stands on a line or in a cell."""
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise _fault(error) from None
+
+
+def _fault(error: Exception) -> FileProblem:
+    if isinstance(error, RecursionError):
+        return nested_too_deep()
+    cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
+    cause = cause.removesuffix(" at").removesuffix(" starting")
+    return BadValue(f"the JSON is broken or cut off ({cause[0].lower()}{cause[1:]}).")
+
+
+def _row(line: int, value: Any) -> Row:
+    try:
+        if isinstance(value, str):
+            value = {"text": value}
+        if not isinstance(value, dict):
+            raise BadValue('a document must be a JSON object, such as {"text": "..."}.')
+        if len(value) > MAX_COLUMNS:
+            raise past_limit("the row", MAX_COLUMNS, "columns")
+        return line, storable(value)
+    except FileProblem as problem:
+        return line, placed(problem, "Line", line)
+
+
+def holds_lines(head: str, named_jsonl: bool) -> bool:
+    """Whether each line is a value of its own. The content decides, and then the name."""
+    lines = [line.strip() for line in head.lstrip().split("\n", 2)]
+    if lines[0].startswith("[") or lines[0] == "{":
+        return False
+    return named_jsonl or (lines[0].endswith("}") and "".join(lines[1:]).startswith("{"))
+
+
+def read_lines(upload: Upload, text: TextFile) -> Table:
+    return Table("jsonl", "JSONL", _line_rows(text), text.fraction_read, encoding=text.encoding)
+
+
+def _line_rows(text: TextFile) -> Iterator[Row]:
+    for line, content in enumerate(text.lines(), 1):
+        # Files joined end to end have a byte-order mark in the middle.
+        if content := content.strip().lstrip("\ufeff"):
+            try:
+                yield _row(line, parse(content))
+            except FileProblem as problem:
+                yield line, placed(problem, "Line", line)
+
+
+def read(upload: Upload, text: TextFile) -> Table:
+    return Table("json", "JSON", _rows(_Scanner(text)), text.fraction_read, encoding=text.encoding)
+
+
+class _Scanner:
+    """Takes JSON values off a file one at a time, so that a long array is never held whole."""
+
+    def __init__(self, text: TextFile) -> None:
+        self._text = text
+        self._buffer = ""
+        self._position = 0
+        self.line = 1
+
+    def _read_more(self) -> bool:
+        unread = self._buffer[self._position :]
+        if len(unread) > MAX_ROW_CHARS:
+            raise placed(row_too_long(), "Line", self.line)
+        more = self._text.read(min(max(_BLOCK, len(unread)), MAX_ROW_CHARS + 1 - len(unread)))
+        self._buffer, self._position = unread + more, 0
+        return bool(more)
+
+    def _advance(self, position: int) -> None:
+        self.line += self._buffer.count("\n", self._position, position)
+        self._position = position
+
+    def peek(self) -> str:
+        """The next character that is not a space; empty at the end of the file."""
+        while not (found := _NOT_SPACE.search(self._buffer, self._position)):
+            self._advance(len(self._buffer))
+            if not self._read_more():
+                return ""
+        self._advance(found.start())
+        return found[0]
+
+    def take(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self._position += found
+        return found
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._position)
+            except json.JSONDecodeError as error:
+                line = self.line + self._buffer.count("\n", self._position, error.pos)
+                at_end = error.pos > len(self._buffer) - _LONGEST_TOKEN
+                if not ((at_end or "Unterminated" in error.msg) and self._read_more()):
+                    raise _fatal(_fault(error), line) from None
+            except (ValueError, RecursionError) as error:
+                raise _fatal(_fault(error), self.line) from None
+            else:
+                self._advance(end)
+                return value
+
+
+def _fatal(problem: FileProblem, line: int) -> FileProblem:
+    # Past broken JSON there is no telling where the next row starts.
+    problem.skippable = False
+    return placed(problem, "Line", line)
+
+
+def _rows(scanner: _Scanner) -> Iterator[Row]:
+    while scanner.peek():
+        if not scanner.take("["):
+            line = scanner.line
+            yield from (_row(line, value) for value in _unwrapped(scanner.value()))
+            continue
+        while not scanner.take("]"):
+            yield _row(scanner.line, scanner.value())
+            if not scanner.take(",") and scanner.peek() != "]":
+                fault = BadValue("the JSON is broken or cut off (expecting ',' or ']').")
+                raise _fatal(fault, scanner.line)
+
+
+def _unwrapped(value: Any) -> list[Any]:
+    """The rows in a lone object: itself, the list it wraps, or the columns pandas writes."""
+    if not isinstance(value, dict) or isinstance(value.get("text"), str) or "annotations" in value:
+        return [value]
+    parts = list(value.values())
+    lists = [part for part in parts if isinstance(part, list) and part]
+    if len(wrapped := [part for part in lists if isinstance(part[0], dict)]) == 1:
+        return wrapped[0]
+    if len(lists) == len(parts) and len(set(map(len, lists))) == 1:
+        return [dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True)]
+    if parts and all(isinstance(part, dict) and all(map(str.isdigit, part)) for part in parts):
+        return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
+    return [value]
+
+
+def write_lines(rows: Iterable[dict[str, Any]], context: ExportContext) -> Iterator[bytes]:
+    return in_chunks(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows)

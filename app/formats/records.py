@@ -1,0 +1,87 @@
+"""What reading a file takes and gives."""
+
+import hashlib
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+NO_COLUMN = "-"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What is not given is detected. `header_row` counts from 1; 0 says there is no header."""
+
+    text_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    label_column: str | None = None
+    kind: str | None = None
+    label_lists: str | None = None
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    skip_bad_rows: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What was understood. A field that `ReadOptions` also has can be passed back as it is."""
+
+    format: str
+    format_title: str
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    sheets: tuple[str, ...]
+    header_row: int | None
+    columns: tuple[str, ...]
+    text_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    label_column: str | None = None
+    kind: str = "text"
+    feature_columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class NamedSet:
+    """Mass on a set of class names, or on all but those. `((), True, m)` is the whole frame."""
+
+    classes: tuple[str, ...]
+    is_complement: bool
+    mass: float
+
+
+@dataclass(frozen=True)
+class ImportedAnswer:
+    mass: tuple[NamedSet, ...]
+    annotator: str | None = None
+    created_at: datetime | None = None
+    reliability: float | None = None
+
+
+class Record(NamedTuple):
+    """One document. `withheld` holds what annotators and features must never see."""
+
+    line: int
+    text: str
+    external_id: str | None
+    meta: dict[str, Any]
+    withheld: dict[str, Any]
+    answers: tuple[ImportedAnswer, ...]
+    skipped_by: tuple[str, ...]
+
+
+def name_key(name: str) -> str:
+    """Class names with equal keys are one class."""
+    # Folding can undo composition, and composition can change what folds.
+    folded = unicodedata.normalize("NFC", name).strip().casefold()
+    return unicodedata.normalize("NFC", folded)
+
+
+def text_key(text: str) -> bytes:
+    """Rows with equal keys are one item."""
+    collapsed = " ".join(name_key(text).split())
+    return hashlib.blake2b(collapsed.encode("utf-8", "replace"), digest_size=16).digest()

@@ -1,0 +1,41 @@
+"""What the writers share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+CHUNK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class ExportContext:
+    project_name: str
+    classes: tuple[str, ...]
+    meta_columns: tuple[str, ...]
+    kind: str
+    feature_columns: tuple[str, ...]
+    row_count: int
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """`set_rule` tells users what becomes of "one of these". `extension` has no dot."""
+
+    title: str
+    extension: str
+    media_type: str
+    set_rule: str
+    holds_deletions: bool
+    write: Callable[[Iterable[dict[str, Any]], ExportContext], Iterator[bytes]]
+
+
+def in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Small pieces joined, since each chunk of a streamed reply costs a thread switch."""
+    chunk = bytearray()
+    for piece in pieces:
+        chunk += piece
+        if len(chunk) >= CHUNK_BYTES:
+            yield bytes(chunk)
+            chunk.clear()
+    if chunk:
+        yield bytes(chunk)
