@@ -1,0 +1,1 @@
+"""Tables, transactions and migrating. The same SQL runs on SQLite and PostgreSQL."""

@@ -1,0 +1,13 @@
+"""Run by `app.store.migrate`, which supplies the connection and owns its transaction."""
+
+from alembic import context
+
+from app.store.tables import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=metadata,
+    render_as_batch=True,
+    transactional_ddl=True,
+)
+context.run_migrations()
