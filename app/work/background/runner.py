@@ -1,0 +1,160 @@
+"""Takes queued jobs from the database and sees each to its end."""
+
+import logging
+import multiprocessing
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import Row, select, update
+
+from app.store.tables import jobs, now
+from app.work.background.jobs import UNFINISHED, Job, Superseded
+from app.work.background.tasks import TASKS
+from app.work.background.worker import new_worker, run_job
+from app.work.corpus.builds import plan_all_features
+from app.work.corpus.uploads import discard_stale_uploads
+from app.work.problems import Problem
+from app.work.site import Site
+
+logger = logging.getLogger(__name__)
+
+MAX_WORKERS = 3
+MAX_ATTEMPTS = 5
+TICK_SECONDS = 1.0
+WORKER_IDLE_SECONDS = 5.0
+HEARTBEAT = timedelta(seconds=3)
+PRESUMED_DEAD_AFTER = timedelta(seconds=20)
+
+
+class Runner:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._running: list[tuple[Job, ProcessPoolExecutor, Future[None]]] = []
+        self._idle: list[tuple[ProcessPoolExecutor, float]] = []
+        self._stopping = False
+        self._thread = threading.Thread(target=self._loop, name="jobs", daemon=True)
+
+    def start(self) -> None:
+        if self._site.db.is_sqlite:  # One server, so whatever was running died with the last.
+            with self._site.db.write() as connection:
+                connection.execute(update(jobs).filter_by(state="running").values(state="queued"))
+        plan_all_features(self._site)
+        discard_stale_uploads(self._site)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Unfinished jobs go back to the queue, for the next start or another replica."""
+        self._stopping = True
+        self._site.work_queued.set()
+        self._thread.join()
+        for process in multiprocessing.active_children():
+            process.kill()
+        for worker in [entry[1] for entry in self._running] + [entry[0] for entry in self._idle]:
+            worker.shutdown()
+        for job, _, _ in self._running:
+            self._store(job, state="queued")
+
+    def _loop(self) -> None:
+        while not self._stopping:
+            self._site.work_queued.clear()
+            try:
+                self._collect_finished()
+                self._start_queued()
+                self._retire_idle_workers()
+                self._site.desks.put_away_idle()
+            except Exception:  # The database may be away, or the disk full; try again.
+                logger.exception("Background work is held up")
+            self._site.work_queued.wait(TICK_SECONDS)
+
+    def _collect_finished(self) -> None:
+        for entry in [entry for entry in self._running if entry[2].done()]:
+            job, worker, future = entry
+            error = future.exception()
+            if isinstance(error, BrokenProcessPool):
+                self._store(job, state="queued")
+            elif error is None or isinstance(error, Superseded):
+                self._store(job, state="done", progress=1.0)
+            else:
+                self._fail(job, _describe(job, error))
+            self._running.remove(entry)
+            if not isinstance(error, BrokenProcessPool):
+                self._idle.append((worker, time.monotonic()))
+
+    def _start_queued(self) -> None:
+        with self._site.db.read() as connection:
+            unfinished = connection.execute(
+                select(jobs).where(UNFINISHED).order_by(jobs.c.id)
+            ).all()
+        ours = {job.id: job for job, _, _ in self._running}
+        for row in unfinished:
+            if row.id in ours and now() - row.heartbeat_at > HEARTBEAT:
+                self._store(ours[row.id], heartbeat_at=now())
+        for row in _startable(unfinished, set(ours))[: MAX_WORKERS - len(ours)]:
+            if job := self._claim(row):
+                self._start(job)
+
+    def _claim(self, row: Row[Any]) -> Job | None:
+        unchanged = update(jobs).filter_by(id=row.id, attempt=row.attempt, state=row.state)
+        taken = unchanged.values(state="running", attempt=row.attempt + 1, heartbeat_at=now())
+        with self._site.db.write(durable=False) as connection:
+            if not connection.execute(taken).rowcount:
+                return None
+        return Job(row.id, row.kind, row.project_id or 0, row.payload, row.attempt + 1)
+
+    def _start(self, job: Job) -> None:
+        if job.attempt > MAX_ATTEMPTS:
+            self._fail(job, f"It was interrupted {MAX_ATTEMPTS} times. Is memory running out?")
+            return
+        worker = self._idle.pop()[0] if self._idle else new_worker()
+        try:
+            future = worker.submit(run_job, self._site.config, job)
+        except BrokenProcessPool:
+            self._store(job, state="queued")
+            return
+        future.add_done_callback(lambda _: self._site.work_queued.set())
+        self._running.append((job, worker, future))
+
+    def _fail(self, job: Job, message: str) -> None:
+        if on_failure := TASKS[job.kind].on_failure:
+            on_failure(self._site, job, message)
+        self._store(job, state="failed", error=message)
+
+    def _store(self, job: Job, **values: Any) -> None:
+        with suppress(Superseded), self._site.db.write(durable=False) as connection:
+            job.store(connection, **values)
+
+    def _retire_idle_workers(self) -> None:
+        """Ending a process is the only sure way to get its memory back."""
+        while self._idle and time.monotonic() - self._idle[0][1] > WORKER_IDLE_SECONDS:
+            self._idle.pop(0)[0].shutdown(wait=False)
+
+
+def _startable(unfinished: Sequence[Row[Any]], ours: set[int]) -> list[Row[Any]]:
+    def is_alive(row: Row[Any]) -> bool:
+        beats = row.state == "running" and now() - row.heartbeat_at < PRESUMED_DEAD_AFTER
+        return bool(row.id in ours or beats)
+
+    startable, lanes = [], set()
+    heavy_runs = any(TASKS[row.kind].is_heavy for row in unfinished if row.id in ours)
+    for row in unfinished:
+        task = TASKS[row.kind]
+        is_first_in_lane = (row.project_id, task.lane) not in lanes
+        lanes.add((row.project_id, task.lane))
+        if is_first_in_lane and not is_alive(row) and not (task.is_heavy and heavy_runs):
+            startable.append(row)
+            heavy_runs |= task.is_heavy
+    return startable
+
+
+def _describe(job: Job, error: BaseException) -> str:
+    if isinstance(error, Problem):
+        return str(error)
+    logger.error("Job %d (%s) failed", job.id, job.kind, exc_info=error)
+    cause = getattr(error, "orig", None) or error  # The driver's words, without the SQL.
+    return f"The server could not finish this: {str(cause) or type(cause).__name__}."

@@ -1,0 +1,25 @@
+"""The kinds of job, and which may run side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from app.work.background.jobs import Job
+from app.work.corpus import builds, importing, removal
+from app.work.site import Site
+
+
+@dataclass(frozen=True)
+class Task:
+    run: Callable[[Site, Job], None]  # In a worker process. It must be safe to run again.
+    lane: str  # A project's jobs in one lane run one at a time, in order.
+    is_heavy: bool = False  # One such job runs at a time, which bounds memory.
+    on_failure: Callable[[Site, Job, str], None] | None = None
+
+
+TASKS = {
+    "import": Task(importing.run_import, "corpus", on_failure=importing.fail_import),
+    "removal": Task(removal.run_removal, "corpus"),
+    builds.WORDS: Task(builds.build_words, "features"),
+    builds.EMBEDDINGS: Task(builds.build_embeddings, "features", is_heavy=True),
+    builds.APPEND: Task(builds.append_features, "features"),
+}

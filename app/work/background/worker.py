@@ -1,0 +1,38 @@
+"""A worker process, where heavy work cannot hold the server's interpreter lock."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+
+from app.work.background.jobs import Job
+from app.work.background.tasks import TASKS
+from app.work.site import Site, SiteConfig
+
+NICENESS = 10
+
+
+def new_worker() -> ProcessPoolExecutor:
+    """A pool of one, so that a worker that dies takes no other job with it."""
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_settle_in)
+
+
+def run_job(config: SiteConfig, job: Job) -> None:
+    with closing(Site(config)) as site:
+        TASKS[job.kind].run(site, job)
+
+
+def _settle_in() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which stops us.
+    if sys.platform != "win32":
+        os.nice(NICENESS)  # People who are labeling come first.
+    threading.Thread(target=_leave_with_server, daemon=True).start()
+
+
+def _leave_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)

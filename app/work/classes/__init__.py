@@ -1,0 +1,1 @@
+"""The class list, which changes as people learn the corpus."""

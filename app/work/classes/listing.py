@@ -1,0 +1,72 @@
+"""Listing, adding and describing classes."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import update
+
+from app.store.tables import classes
+from app.work.log.edit import edit_project
+from app.work.log.naming import MAX_CLASSES, Namer
+from app.work.log.rules import LabelClass, Rules, load_rules
+from app.work.people.permissions import Access
+from app.work.problems import NotFound, TooLarge
+from app.work.project import load_project
+from app.work.site import Site
+from app.work.typed import clean_prose
+
+MAX_EXAMPLES = 20
+
+
+def current_rules(site: Site, access: Access) -> Rules:
+    with site.db.read() as connection:
+        return load_rules(connection, load_project(connection, access.project.id))
+
+
+def list_classes(site: Site, access: Access) -> list[LabelClass]:
+    """In the order in which they were found."""
+    return list(current_rules(site, access).classes.values())
+
+
+def add_classes(site: Site, access: Access, names: Sequence[str]) -> list[str]:
+    """Add a list, to a closed one too. Returns the names that were new."""
+    if len(names) > MAX_CLASSES:
+        raise TooLarge(f"A project can have at most {MAX_CLASSES:,} classes.")
+    with edit_project(site.db, access.project.id, access.account.id) as edit:
+        namer = Namer(edit, may_create=True)
+        namer.mark_used(namer.by_names(name for name in names if name.strip()))
+        if namer.created:
+            edit.append("classes")
+    rules = current_rules(site, access)
+    return [rules.ever[class_id].name for class_id in namer.created.values()]
+
+
+def describe_class(
+    site: Site,
+    access: Access,
+    class_id: int,
+    description: str | None = None,
+    examples: Sequence[str] | None = None,
+) -> LabelClass:
+    """What is not given stays."""
+    if examples is not None and len(examples) > MAX_EXAMPLES:
+        raise TooLarge(f"A class can have at most {MAX_EXAMPLES} examples.")
+    with edit_project(site.db, access.project.id) as edit:
+        known = edit.rules.classes.get(class_id)
+        if known is None:
+            raise NotFound(f"This project has no class with id {class_id}.")
+        texts = [
+            clean_prose(e, "An example") for e in (known.examples if examples is None else examples)
+        ]
+        edit.connection.execute(
+            update(classes)
+            .filter_by(id=class_id)
+            .values(
+                description=clean_prose(
+                    known.description if description is None else description, "A description"
+                ),
+                examples=[text for text in texts if text],
+                origin=None,
+            )
+        )
+        edit.rules_changed()
+    return current_rules(site, access).ever[class_id]

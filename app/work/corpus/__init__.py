@@ -1,0 +1,1 @@
+"""Documents: bringing them in, reading them, and their features."""

@@ -1,0 +1,212 @@
+"""Keeping a project's features up with its corpus: words first, then embeddings."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from sqlalchemy import Connection, select
+
+from app import features
+from app.store.tables import documents, jobs
+from app.work.background.jobs import UNFINISHED, Job, enqueue
+from app.work.desk.desk import Desk
+from app.work.log.edit import edit_project
+from app.work.people.permissions import Access
+from app.work.problems import Conflict, Problem
+from app.work.project import PROJECTS, FeatureCache, Project, load_project, new_stamp
+from app.work.site import Site
+
+WORDS, EMBEDDINGS, APPEND = "words", "embeddings", "append"
+LEXICAL = "lexical"
+# A transform fitted on a trial upload knows too few of the words in the real corpus.
+REFIT_AT_GROWTH = 2
+ITEMS_PER_QUERY = 2000
+
+_IS_BUILD = jobs.c.kind.in_([WORDS, EMBEDDINGS, APPEND])
+_DOING = {
+    WORDS: "Reading the corpus",
+    EMBEDDINGS: "Adding sentence embeddings",
+    APPEND: "Reading the new documents",
+}
+
+
+@dataclass(frozen=True)
+class FeatureStatus:
+    state: Literal["empty", "building", "ready", "failed"]
+    encoder: str | None  # The features in use now.
+    progress: float | None
+    note: str | None  # What is being done, or what went wrong.
+
+
+def feature_status(site: Site, project_id: int) -> FeatureStatus:
+    builds = select(jobs).where(jobs.c.project_id == project_id, _IS_BUILD)
+    with site.db.read() as connection:
+        project = load_project(connection, project_id)
+        last = connection.execute(builds.order_by(jobs.c.id.desc()).limit(1)).first()
+    cache = project.features
+    encoder = cache.encoder if cache else None
+    if project.document_count == 0:
+        return FeatureStatus("empty", None, None, None)
+    if last and last.state in ("queued", "running"):
+        return FeatureStatus("building", encoder, last.progress, _DOING[last.kind])
+    is_complete = cache is not None and cache.count >= project.item_count
+    return FeatureStatus("ready" if is_complete else "failed", encoder, None, last and last.error)
+
+
+def plan_features(connection: Connection, project: Project, encoder: str) -> None:
+    """Queue the next build that the project lacks, unless one is under way; that one plans on."""
+    cache = project.features
+    if project.document_count == 0 or _is_building(connection, project):
+        return
+    if (
+        cache is None
+        or (encoder == LEXICAL and cache.setting != LEXICAL)
+        or project.item_count > REFIT_AT_GROWTH * cache.fitted_count
+    ):
+        enqueue(connection, WORDS, project.id)
+    elif cache.count < project.item_count:
+        enqueue(connection, APPEND, project.id)
+    elif project.kind == "text" and cache.setting != encoder:
+        enqueue(connection, EMBEDDINGS, project.id)
+
+
+def plan_all_features(site: Site) -> None:
+    """At the start: the encoder setting may have changed, or the network come back."""
+    with site.db.read() as connection:
+        project_ids = [row.id for row in connection.execute(PROJECTS)]
+    for project_id in project_ids:
+        with edit_project(site.db, project_id, durable=False) as edit:
+            plan_features(edit.connection, edit.project, site.config.encoder)
+
+
+def rebuild_features(site: Site, access: Access) -> None:
+    """Fit the features again on the whole corpus. Labeling goes on meanwhile."""
+    with edit_project(site.db, access.project.id) as edit:
+        if edit.project.document_count == 0:
+            raise Conflict("This project has no documents yet.")
+        if not _is_building(edit.connection, edit.project):
+            enqueue(edit.connection, WORDS, edit.project.id)
+    site.work_queued.set()
+
+
+def discard_features(site: Site, damaged: Project) -> None:
+    with edit_project(site.db, damaged.id) as edit:
+        if edit.project.features == damaged.features:
+            edit.set(features=None)
+            plan_features(
+                edit.connection, replace(edit.project, features=None), site.config.encoder
+            )
+    site.work_queued.set()
+
+
+def build_words(site: Site, job: Job) -> None:
+    _build(site, job, LEXICAL)
+
+
+def build_embeddings(site: Site, job: Job) -> None:
+    try:
+        _build(site, job, site.config.encoder)
+    except features.EncoderUnavailable as error:
+        with edit_project(site.db, job.project_id) as edit:
+            job.store(edit.connection, state="failed", error=f"{error} Word features are in use.")
+            plan_features(edit.connection, edit.project, LEXICAL)
+
+
+def append_features(site: Site, job: Job) -> None:
+    project = _project(site, job)
+    try:
+        if project.features is None:
+            raise features.DamagedFeatures("They were discarded.")
+        folder = project.features_folder(site.config.data_dir, project.features.build)
+        features.extend(folder, _Items(site, project), progress=partial(job.report, site.db))
+    except features.DamagedFeatures:
+        _build(site, job, LEXICAL)
+    except features.EncoderUnavailable as error:
+        raise Problem(str(error)) from error
+    else:
+        _publish(site, job, project, replace(project.features, count=project.item_count))
+
+
+def _build(site: Site, job: Job, encoder: str) -> None:
+    project, data_dir, build = _project(site, job), site.config.data_dir, new_stamp()
+    old, folder = project.features, project.features_folder(data_dir, build)
+    in_use = project.features_folder(data_dir, old.build) if old else None
+    _clear_all_but(in_use, folder.parent)
+    has_words = old and old.setting == LEXICAL and old.fitted_count == project.item_count
+    features.build(
+        folder,
+        _Items(site, project),
+        kind=project.kind,
+        encoder=encoder,
+        words_from=in_use if has_words and encoder != LEXICAL else None,
+        progress=partial(job.report, site.db),
+    )
+    built = features.load(folder)
+    cache = FeatureCache(build, encoder, built.encoder, built.count, built.count)
+    # The answers so far are learned here, so that the server switches over without a pause.
+    with site.db.read() as connection:
+        current = replace(load_project(connection, project.id), features=cache)
+        if checkpoint := Desk(connection, current, data_dir).checkpoint(connection):
+            checkpoint.save()
+    _publish(site, job, project, cache)
+
+
+def _publish(site: Site, job: Job, built_for: Project, cache: FeatureCache) -> None:
+    with edit_project(site.db, built_for.id) as edit:
+        job.store(edit.connection, state="done", progress=1.0)
+        project = edit.project
+        if (project.kind, project.feature_columns) == (built_for.kind, built_for.feature_columns):
+            edit.set(features=asdict(cache))
+            project = replace(project, features=cache)
+        plan_features(edit.connection, project, site.config.encoder)
+
+
+def _project(site: Site, job: Job) -> Project:
+    with site.db.read() as connection:
+        return load_project(connection, job.project_id)
+
+
+def _is_building(connection: Connection, project: Project) -> bool:
+    under_way = select(jobs.c.id).where(jobs.c.project_id == project.id, _IS_BUILD, UNFINISHED)
+    return connection.scalar(under_way.limit(1)) is not None
+
+
+def _clear_all_but(in_use: Path | None, builds: Path) -> None:
+    """A replaced build stays until the next, because a running export may still read it."""
+    builds.mkdir(parents=True, exist_ok=True)
+    for folder in builds.iterdir():
+        if folder != in_use:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class _Items:
+    """The project's items for `features`. One whose rows were removed reads as blank."""
+
+    def __init__(self, site: Site, project: Project) -> None:
+        self._site = site
+        self._project = project
+
+    def __len__(self) -> int:
+        return self._project.item_count
+
+    def read(self, positions: Sequence[int]) -> list[features.Item]:
+        project, wanted = self._project, [int(position) for position in positions]
+        is_text = project.kind == "text"
+        rows = select(documents.c.item, documents.c.text if is_text else documents.c.meta)
+        rows = rows.filter_by(project_id=project.id).order_by(documents.c.item, documents.c.row)
+        first = {}
+        with self._site.db.read() as connection:
+            for start in range(0, len(wanted), ITEMS_PER_QUERY):
+                batch = documents.c.item.in_(wanted[start : start + ITEMS_PER_QUERY])
+                for item, content in connection.execute(rows.where(batch)):
+                    first.setdefault(item, content)
+        if is_text:
+            return [first.get(item, "") for item in wanted]
+        return [feature_cells(first.get(item) or {}, project.feature_columns) for item in wanted]
+
+
+def feature_cells(row: dict[str, object], columns: Sequence[str]) -> dict[str, str]:
+    return {name: "" if row.get(name) is None else str(row[name]) for name in columns}

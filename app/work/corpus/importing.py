@@ -1,0 +1,183 @@
+"""The import job: read the file, stage its rows, and publish them all at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Row, select, update
+
+from app.formats import FileProblem, Layout, ReadOptions, Source, open_source
+from app.store.tables import classes, imports
+from app.work.background.jobs import Job
+from app.work.corpus.builds import plan_features
+from app.work.corpus.staging import Stage, batches, clear_stage
+from app.work.corpus.uploads import CANCELLED, options_for, store_import, upload_path
+from app.work.log.edit import Edit, edit_project
+from app.work.problems import Conflict, Invalid, NotFound
+from app.work.project import Project, load_project
+from app.work.site import Site
+
+RESTARTED = "This import was interrupted by a restart. It was read again, and is complete."
+READING_SHARE = 0.9  # Of the progress bar; indexing the texts is the rest.
+
+
+def run_import(site: Site, job: Job) -> None:
+    project, record = _load(site, job)
+    try:
+        if record.state != "done":
+            clear_stage(site.db, project)
+            _Importer(site, job, project, record).run()
+    except FileProblem as problem:
+        clear_stage(site.db, project)
+        raise Invalid(str(problem)) from problem
+    except Exception:
+        clear_stage(site.db, _load(site, job)[0])
+        raise
+    upload_path(site, project, record.id).unlink(missing_ok=True)
+
+
+def fail_import(site: Site, job: Job, message: str) -> None:
+    try:
+        project, record = _load(site, job)
+    except NotFound:
+        return
+    with site.db.write() as connection:
+        unfinished = update(imports).filter_by(id=record.id, state="running")
+        connection.execute(unfinished.values(state="failed", error=message))
+    upload_path(site, project, record.id).unlink(missing_ok=True)
+
+
+def _load(site: Site, job: Job) -> tuple[Project, Row[Any]]:
+    with site.db.read() as connection:
+        project = load_project(connection, job.project_id)
+        return project, connection.execute(
+            select(imports).filter_by(id=job.payload["import_id"])
+        ).one()
+
+
+class _Importer:
+    def __init__(self, site: Site, job: Job, project: Project, record: Row[Any]) -> None:
+        self._site = site
+        self._job = job
+        self._project = project
+        self._record = record
+        self._progress = 0.0
+        self._stage = Stage(site.db, project, record.id, self._transaction)
+
+    def run(self) -> None:
+        if earlier := self._same_file_before():
+            self._add_nothing(
+                [f"This file was imported before, as “{earlier}”. Nothing was added."]
+            )
+            return
+        stored = self._record.options
+        options = ReadOptions(**stored | {"text_columns": tuple(stored["text_columns"])})
+        path = upload_path(self._site, self._project, self._record.id)
+        if not path.exists():
+            raise Invalid("The uploaded file is no longer on the server. Upload it again.")
+        with open_source(
+            path, self._record.filename, options_for(self._project, options)
+        ) as source:
+            self._check_fit(source.layout)
+            for batch in batches(source.records()):
+                self._stage.add(batch)
+                self._progress = READING_SHARE * source.fraction_read
+            self._stage.finish()
+            if self._stage.rows:
+                self._publish(source.layout, self._warnings(source))
+            elif self._stage.left_out:
+                self._add_nothing(self._warnings(source))
+            else:
+                raise Invalid("The file holds no documents.")
+
+    @contextmanager
+    def _transaction(self, *, durable: bool = False) -> Iterator[Edit]:
+        db, record = self._site.db, self._record
+        with edit_project(db, self._project.id, record.user_id, durable=durable) as edit:
+            self._job.store(edit.connection)
+            running = update(imports).filter_by(id=record.id, state="running")
+            if not edit.connection.execute(running.values(progress=self._progress)).rowcount:
+                raise Conflict(CANCELLED)
+            yield edit
+
+    def _same_file_before(self) -> str | None:
+        twins = select(imports.c.filename, imports.c.options).filter_by(
+            project_id=self._project.id, file_digest=self._record.file_digest, state="done"
+        )
+        with self._site.db.read() as connection:
+            found = connection.execute(twins.where(imports.c.added > 0)).all()
+        return next((twin.filename for twin in found if twin.options == self._record.options), None)
+
+    def _check_fit(self, layout: Layout) -> None:
+        project = self._project
+        if not project.document_count:
+            return
+        if layout.kind != project.kind:
+            raise Invalid(
+                f"This is a {project.kind} project, and the file is read as {layout.kind}."
+            )
+        if lacking := [
+            name for name in project.feature_columns if name not in layout.feature_columns
+        ]:
+            raise Invalid(f"The file lacks this project's columns: {', '.join(lacking)}.")
+
+    def _warnings(self, source: Source) -> list[str]:
+        stage, warnings = self._stage, []
+        if self._job.attempt > 1:
+            warnings.append(RESTARTED)
+        if source.skipped_count:
+            warnings.append(f"Rows skipped because they cannot be read: {source.skipped_count:,}.")
+            warnings += map(str, source.skipped_rows)
+        if stage.left_out:
+            warnings.append(
+                f"Rows left out because they repeat an earlier row and its id: {stage.left_out:,}."
+            )
+        if stage.known_texts:
+            warnings.append(
+                f"Rows whose text was already in the project: {stage.known_texts:,}. They were "
+                "added, and share the answers of the earlier rows."
+            )
+        if copies := stage.rows - stage.known_texts - len(stage.new_items):
+            warnings.append(
+                f"Rows that repeat a text in the file: {copies:,}. Each text is asked once, and "
+                "all its rows get the answer."
+            )
+        return warnings
+
+    def _add_nothing(self, warnings: list[str]) -> None:
+        with self._transaction(durable=True) as edit:
+            store_import(
+                edit.connection, self._record.id, state="done", progress=1, warnings=warnings
+            )
+
+    def _publish(self, layout: Layout, warnings: list[str]) -> None:
+        stage = self._stage
+        with self._transaction(durable=True) as edit:
+            project = edit.project
+            revision = edit.append("import", payload={"import_id": self._record.id})
+            store_import(
+                edit.connection,
+                self._record.id,
+                state="done",
+                progress=1.0,
+                warnings=warnings,
+                meta_columns=list(stage.meta_columns),
+                first_row=project.row_count,
+                added=stage.rows,
+                revision=revision,
+            )
+            staged = update(classes).filter_by(project_id=project.id, revision=None)
+            edit.connection.execute(staged.values(revision=revision))
+            grown: dict[str, Any] = {
+                "row_count": project.row_count + stage.rows,
+                "item_count": project.item_count + len(stage.new_items),
+                "document_count": project.document_count + stage.rows,
+            }
+            if not project.document_count:
+                columns = list(layout.feature_columns)
+                grown |= {"kind": layout.kind, "feature_columns": columns, "features": None}
+            edit.set(**grown)
+            edit.count_answers(stage.answers)
+            edit.rules_changed()
+            plan_features(edit.connection, replace(project, **grown), self._site.config.encoder)

@@ -1,0 +1,95 @@
+"""Taking a finished import out again, with the answers to the texts that only it brought."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from sqlalchemy import Connection, delete, func, select, update
+
+from app.store.tables import answers, documents, imports, items, leases, notes, skips
+from app.work.background.jobs import Job, enqueue
+from app.work.corpus.staging import ROWS_PER_BATCH, delete_in_batches
+from app.work.corpus.uploads import Import, find_import, store_import
+from app.work.log.edit import edit_project
+from app.work.log.standing import STANDS, WITH_IMPORTS
+from app.work.people.permissions import Access
+from app.work.problems import Conflict
+from app.work.site import Site
+
+
+def remove_import(site: Site, access: Access, import_id: int) -> Import:
+    """Queued behind the project's other imports; its state becomes `removed`."""
+    with edit_project(site.db, access.project.id) as edit:
+        found = find_import(edit.connection, edit.project.id, import_id)
+        if found.state != "done":
+            raise Conflict("Only a finished import can be removed.")
+        enqueue(
+            edit.connection, "removal", edit.project.id, import_id=import_id, by=access.account.id
+        )
+    site.work_queued.set()
+    return found
+
+
+def run_removal(site: Site, job: Job) -> None:
+    project_id, import_id = job.project_id, job.payload["import_id"]
+    with site.db.read() as connection:
+        record = connection.execute(select(imports).filter_by(id=import_id)).one()
+        rows = range(record.first_row, record.first_row + record.added)
+        gone = _items_only_in(connection, project_id, rows)
+    if record.state == "done":
+        _hide(site, job, rows, gone)
+    in_project = items.c.project_id == project_id
+    with site.db.read() as connection:
+        found = connection.execute(select(items.c.digest, items.c.item).where(in_project))
+        digests = [digest for digest, item in found if item in gone]
+    for start in range(0, len(digests), ROWS_PER_BATCH):
+        batch = items.c.digest.in_(digests[start : start + ROWS_PER_BATCH])
+        with site.db.write(durable=False) as connection:
+            connection.execute(delete(items).where(in_project, batch))
+    its_rows = documents.c.row.between(rows.start, rows.stop - 1)
+    delete_in_batches(site.db, documents, (documents.c.project_id == project_id) & its_rows)
+
+
+def _items_only_in(connection: Connection, project_id: int, rows: range) -> set[int]:
+    inside = documents.c.row.between(rows.start, rows.stop - 1)
+    other = documents.alias()
+    elsewhere = select(other.c.id).where(
+        other.c.project_id == project_id,
+        other.c.item == documents.c.item,
+        ~other.c.row.between(rows.start, rows.stop - 1),
+    )
+    only_here = select(documents.c.item).filter_by(project_id=project_id)
+    return set(connection.scalars(only_here.where(inside, ~elsewhere.exists())))
+
+
+def _hide(site: Site, job: Job, rows: range, gone: set[int]) -> None:
+    """One entry hides the rows and ends the answers; the rows are deleted afterwards."""
+    import_id = job.payload["import_id"]
+    with edit_project(site.db, job.project_id, job.payload["by"]) as edit:
+        connection, project = edit.connection, edit.project
+        job.store(connection)
+        revision = edit.append(
+            "removal", payload={"import_id": import_id, "items": list(_runs(gone))}
+        )
+        store_import(connection, import_id, state="removed", removed_revision=revision)
+        for table in (answers, skips, leases, notes):
+            in_project = table.c.project_id == project.id
+            touched = gone.intersection(connection.scalars(select(table.c.item).where(in_project)))
+            for start, stop in _runs(touched):
+                affected = in_project & table.c.item.between(start, stop - 1)
+                if table is answers:
+                    unended = update(answers).where(affected, answers.c.ended_revision.is_(None))
+                    connection.execute(unended.values(ended_revision=revision))
+                else:
+                    connection.execute(delete(table).where(affected))
+        left = select(func.count()).select_from(WITH_IMPORTS).where(*STANDS)
+        edit.set(
+            document_count=project.document_count - len(rows),
+            answer_count=connection.scalar(left, {"project_id": project.id, "revision": revision}),
+        )
+
+
+def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """Consecutive numbers as (start, stop) pairs."""
+    for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        members = [number for _, number in run]
+        yield members[0], members[-1] + 1

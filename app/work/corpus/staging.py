@@ -1,0 +1,223 @@
+"""Writing an import's rows, a short transaction at a time, where nobody can see them yet."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Table, delete, insert, select
+
+from app.belief import Focal, Mass
+from app.formats import ImportedAnswer, Record, text_key
+from app.store.database import Database
+from app.store.tables import answers, classes, documents, imports, items, now
+from app.work.log.edit import Edit, edit_project
+from app.work.log.masses import dump_mass
+from app.work.log.naming import Namer
+from app.work.problems import Invalid, Problem
+from app.work.project import Project
+
+# Small enough that someone's answer never waits long for the write lock.
+ROWS_PER_BATCH = 1000
+CHARACTERS_PER_BATCH = 1_000_000
+
+
+def batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    batch, characters = [], 0
+    for record in records:
+        batch.append(record)
+        characters += len(record.text)
+        if len(batch) == ROWS_PER_BATCH or characters > CHARACTERS_PER_BATCH:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+class Stage:
+    """Rows and items are numbered on from the project's counts, which publishing then raises."""
+
+    def __init__(
+        self,
+        db: Database,
+        project: Project,
+        import_id: int,
+        transaction: Callable[[], AbstractContextManager[Edit]],
+    ) -> None:
+        self.rows = self.answers = self.left_out = self.known_texts = 0
+        self.new_items: dict[bytes, int] = {}
+        self.meta_columns: dict[str, None] = {}
+        self._db = db
+        self._project = project
+        self._import_id = import_id
+        self._transaction = transaction
+        self._row_by_id: dict[str, bytes] = {}
+        self._class_ids: dict[str, frozenset[int]] = {}
+        self._said: set[tuple[int, str | None, str]] = set()
+
+    def add(self, batch: list[Record]) -> None:
+        batch = self._without_repeats(batch)
+        positions = self._positions(batch)
+        rows = []
+        for record, item in zip(batch, positions, strict=True):
+            withheld = _withheld(record)
+            if record.meta or withheld:
+                self.meta_columns.update(dict.fromkeys([*record.meta, *withheld]))
+            rows.append(
+                {
+                    "project_id": self._project.id,
+                    "import_id": self._import_id,
+                    "row": self._project.row_count + self.rows + len(rows),
+                    "item": item,
+                    "external_id": record.external_id,
+                    "text": record.text,
+                    "meta": record.meta or None,
+                    "withheld": withheld or None,
+                }
+            )
+        self._name_classes(batch)
+        given = list(self._answers(batch, positions))
+        with self._transaction() as edit:
+            for table, values in ((documents, rows), (answers, given)):
+                if values:
+                    edit.connection.execute(insert(table), values)
+        self.rows += len(rows)
+        self.answers += len(given)
+
+    def finish(self) -> None:
+        """Items go in last and in key order, which touches a fraction of the index's pages."""
+        digests = sorted(self.new_items)
+        for start in range(0, len(digests), 2 * ROWS_PER_BATCH):
+            values = [
+                {"project_id": self._project.id, "digest": digest, "item": self.new_items[digest]}
+                for digest in digests[start : start + 2 * ROWS_PER_BATCH]
+            ]
+            with self._transaction() as edit:
+                edit.connection.execute(insert(items), values)
+
+    def _without_repeats(self, batch: list[Record]) -> list[Record]:
+        ids = [record.external_id for record in batch if record.external_id is not None]
+        if not ids:
+            return batch
+        if self._project.document_count:
+            earlier = select(documents.c["external_id", "text", "meta"]).where(
+                documents.c.project_id == self._project.id, documents.c.external_id.in_(ids)
+            )
+            with self._db.read() as connection:
+                for external_id, text, meta in connection.execute(earlier):
+                    self._row_by_id[external_id] = _fingerprint(text, meta or {})
+        kept = []
+        for record in batch:
+            if record.external_id is not None:
+                fingerprint = _fingerprint(record.text, record.meta)
+                if self._row_by_id.get(record.external_id) == fingerprint:
+                    self.left_out += 1
+                    continue
+                if self._row_by_id.setdefault(record.external_id, fingerprint) != fingerprint:
+                    raise Invalid(
+                        f"Line {record.line}: the id “{record.external_id[:200]}” already belongs "
+                        "to a different row. Make the ids unique, or choose no id column."
+                    )
+            kept.append(record)
+        return kept
+
+    def _positions(self, batch: Sequence[Record]) -> list[int]:
+        digests = [text_key(record.text) for record in batch]
+        known = self._known_items(digests) if self._project.document_count else {}
+        self.known_texts += sum(digest in known for digest in digests)
+        new, first = self.new_items, self._project.item_count
+        return [
+            known[digest] if digest in known else new.setdefault(digest, first + len(new))
+            for digest in digests
+        ]
+
+    def _known_items(self, digests: list[bytes]) -> dict[bytes, int]:
+        in_project = select(items.c.digest, items.c.item).filter_by(project_id=self._project.id)
+        with self._db.read() as connection:
+            found = connection.execute(in_project.where(items.c.digest.in_(digests)))
+            return {row.digest: row.item for row in found}
+
+    def _name_classes(self, batch: Sequence[Record]) -> None:
+        first_lines: dict[str, int] = {}
+        for record in batch:
+            for answer in record.answers:
+                for name in (name for entry in answer.mass for name in entry.classes):
+                    if name not in self._class_ids:
+                        first_lines.setdefault(name, record.line)
+        if not first_lines:
+            return
+        with self._transaction() as edit:
+            namer = Namer(edit, may_create=not edit.project.settings.classes_closed, staged=True)
+            for name, line in first_lines.items():
+                try:
+                    self._class_ids[name] = namer.by_names([name])
+                except Problem as problem:
+                    raise Invalid(f"Line {line}: {problem}") from problem
+            namer.mark_used(frozenset().union(*(self._class_ids[name] for name in first_lines)))
+
+    def _answers(self, batch: Sequence[Record], positions: list[int]) -> Iterator[dict[str, Any]]:
+        """Thirty copies of a labeled text are one answer, not thirty that agree."""
+        arrived = now()
+        for record, item in zip(batch, positions, strict=True):
+            for answer in record.answers:
+                mass = dump_mass(self._mass(answer))
+                if (item, answer.annotator, mass) not in self._said:
+                    self._said.add((item, answer.annotator, mass))
+                    yield {
+                        "project_id": self._project.id,
+                        "item": item,
+                        "source": "imported",
+                        "mass": mass,
+                        "annotator": answer.annotator,
+                        "reliability": answer.reliability,
+                        "import_id": self._import_id,
+                        "created_at": answer.created_at or arrived,
+                    }
+
+    def _mass(self, answer: ImportedAnswer) -> Mass:
+        return Mass(
+            (Focal(frozenset().union(*map(self._class_ids.__getitem__, names)), but), weight)
+            for names, but, weight in (
+                (entry.classes, entry.is_complement, entry.mass) for entry in answer.mass
+            )
+        )
+
+
+def clear_stage(db: Database, project: Project) -> None:
+    """Delete whatever an import that was never published left behind."""
+    unpublished = select(imports.c.id).where(
+        imports.c.project_id == project.id, imports.c.revision.is_(None)
+    )
+    delete_in_batches(db, answers, answers.c.import_id.in_(unpublished))
+    staged_rows = (documents.c.project_id == project.id) & (documents.c.row >= project.row_count)
+    with db.read() as connection:
+        has_rows = connection.scalar(select(documents.c.id).where(staged_rows).limit(1))
+    if has_rows:  # Items are staged after rows and cleared before them; finding them takes a scan.
+        staged_items = (items.c.project_id == project.id) & (items.c.item >= project.item_count)
+        delete_in_batches(db, items, staged_items)
+        delete_in_batches(db, documents, staged_rows)
+    with edit_project(db, project.id, durable=False) as edit:
+        edit.connection.execute(
+            delete(classes).where(classes.c.project_id == project.id, classes.c.revision.is_(None))
+        )
+
+
+def delete_in_batches(db: Database, table: Table, condition: ColumnElement[bool]) -> None:
+    """The rows are found outside the write lock, so no delete holds it for long."""
+    last = table.primary_key.columns.values()[-1]
+    with db.read() as reader:
+        for found in reader.scalars(select(last).where(condition)).partitions(ROWS_PER_BATCH):
+            with db.write(durable=False) as writer:
+                writer.execute(delete(table).where(condition, last.in_(found)))
+
+
+def _withheld(record: Record) -> dict[str, Any]:
+    if record.skipped_by:
+        return record.withheld | {"skipped_by": list(record.skipped_by)}
+    return record.withheld
+
+
+def _fingerprint(text: str, meta: dict[str, Any]) -> bytes:
+    content = orjson.dumps([text, meta], option=orjson.OPT_SORT_KEYS)
+    return hashlib.blake2b(content, digest_size=16).digest()

@@ -1,0 +1,162 @@
+"""An import as the admin sees it: upload, preview, start, watch, cancel."""
+
+import hashlib
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app import formats
+from app.formats import ReadOptions
+from app.store.tables import imports, now
+from app.work.background.jobs import enqueue
+from app.work.log.edit import edit_project
+from app.work.paging import PAGE_SIZE, Page, page_of
+from app.work.people.permissions import Access
+from app.work.problems import Conflict, NotFound, TooLarge
+from app.work.project import Project, load_project
+from app.work.site import Site
+
+DRAFT_LIFETIME = timedelta(days=1)
+CANCELLED = "The import was cancelled, and nothing was added."
+
+
+@dataclass(frozen=True)
+class Import:
+    id: int
+    filename: str
+    state: Literal["draft", "running", "done", "failed", "removed"]
+    progress: float
+    added: int
+    error: str | None
+    warnings: list[str]
+    created_at: datetime
+
+
+_IMPORTS = select(
+    imports.c["id", "filename", "state", "progress", "added", "error", "warnings", "created_at"]
+)
+
+
+def upload_path(site: Site, project: Project, import_id: int) -> Path:
+    return project.folder(site.config.data_dir) / "uploads" / str(import_id)
+
+
+def receive_upload(site: Site, access: Access, file: IO[bytes], filename: str) -> Import:
+    """Keep the file as a draft. Nothing is read from it until it is previewed or started."""
+    folder = upload_path(site, access.project, 0).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        arriving = Path(scratch, "upload")
+        with arriving.open("w+b") as copy:
+            shutil.copyfileobj(file, copy)
+            if copy.tell() > formats.MAX_UPLOAD_BYTES:
+                raise TooLarge(f"A file can have at most {formats.MAX_UPLOAD_BYTES:,} bytes.")
+            copy.seek(0)
+            file_digest = hashlib.file_digest(copy, "sha256").hexdigest()
+        with edit_project(site.db, access.project.id) as edit:
+            draft = insert(imports).values(
+                project_id=access.project.id,
+                user_id=access.account.id,
+                filename="".join(filter(str.isprintable, filename))[-200:] or "upload",
+                file_digest=file_digest,
+                state="draft",
+            )
+            import_id = edit.connection.execute(draft.returning(imports.c.id)).scalar_one()
+            arriving.rename(upload_path(site, access.project, import_id))
+            return find_import(edit.connection, access.project.id, import_id)
+
+
+def preview_upload(
+    site: Site, access: Access, import_id: int, options: ReadOptions
+) -> formats.Preview:
+    draft = _require_draft(get_import(site, access, import_id))
+    path = upload_path(site, access.project, import_id)
+    return formats.preview(path, draft.filename, options_for(access.project, options))
+
+
+def options_for(project: Project, options: ReadOptions) -> ReadOptions:
+    """A project that has documents reads further files as its own kind."""
+    return (
+        replace(options, kind=options.kind or project.kind) if project.document_count else options
+    )
+
+
+def start_import(
+    site: Site, access: Access, import_id: int, options: ReadOptions, *, check_labels: bool = False
+) -> Import:
+    """`check_labels` has people asked about labeled rows too."""
+    with edit_project(site.db, access.project.id) as edit:
+        _require_draft(find_import(edit.connection, edit.project.id, import_id))
+        store_import(
+            edit.connection,
+            import_id,
+            state="running",
+            options=asdict(options),
+            check_labels=check_labels,
+            error=None,
+        )
+        enqueue(edit.connection, "import", edit.project.id, import_id=import_id)
+        started = find_import(edit.connection, edit.project.id, import_id)
+    site.work_queued.set()
+    return started
+
+
+def cancel_import(site: Site, access: Access, import_id: int) -> Import:
+    """A running import notices before its next batch, and clears what it had staged."""
+    with edit_project(site.db, access.project.id) as edit:
+        state = find_import(edit.connection, edit.project.id, import_id).state
+        if state not in ("draft", "running"):
+            raise Conflict("This import has already ended.")
+        store_import(edit.connection, import_id, state="failed", error=CANCELLED)
+        if state == "draft":
+            upload_path(site, edit.project, import_id).unlink(missing_ok=True)
+        return find_import(edit.connection, edit.project.id, import_id)
+
+
+def get_import(site: Site, access: Access, import_id: int) -> Import:
+    with site.db.read() as connection:
+        return find_import(connection, access.project.id, import_id)
+
+
+def list_imports(
+    site: Site, access: Access, cursor: int | None = None, limit: int = PAGE_SIZE
+) -> Page[Import]:
+    """Newest first."""
+    query = _IMPORTS.filter_by(project_id=access.project.id).order_by(imports.c.id.desc())
+    if cursor is not None:
+        query = query.where(imports.c.id < cursor)
+    with site.db.read() as connection:
+        found = [Import(*row) for row in connection.execute(query.limit(limit + 1))]
+    return page_of(found, limit, lambda entry: entry.id)
+
+
+def find_import(connection: Connection, project_id: int, import_id: int) -> Import:
+    row = connection.execute(_IMPORTS.filter_by(project_id=project_id, id=import_id)).first()
+    if row is None:
+        raise NotFound(f"This project has no import with id {import_id}.")
+    return Import(*row)
+
+
+def store_import(connection: Connection, import_id: int, **values: Any) -> None:
+    connection.execute(update(imports).filter_by(id=import_id).values(**values))
+
+
+def discard_stale_uploads(site: Site) -> None:
+    stale = delete(imports).where(
+        imports.c.state == "draft", imports.c.created_at < now() - DRAFT_LIFETIME
+    )
+    with site.db.write() as connection:
+        for draft in connection.execute(stale.returning(imports.c.id, imports.c.project_id)).all():
+            project = load_project(connection, draft.project_id)
+            upload_path(site, project, draft.id).unlink(missing_ok=True)
+
+
+def _require_draft(found: Import) -> Import:
+    if found.state != "draft":
+        raise Conflict("This file has already been started or cancelled. Upload it again.")
+    return found

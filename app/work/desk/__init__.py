@@ -1,0 +1,1 @@
+"""What the server keeps in memory for a project. All of it derives from the log."""

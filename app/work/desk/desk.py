@@ -1,0 +1,152 @@
+"""A project's learner and backlog, kept in step with its log."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+from sqlalchemy import Connection, bindparam, select
+
+from app import features
+from app.belief import Mass
+from app.engine import Learner
+from app.store.tables import entries, skips
+from app.work.desk.backlog import Backlog, answers_wanted, need_of
+from app.work.desk.checkpoint import Checkpoint, log_mark
+from app.work.log.rules import load_rules
+from app.work.log.standing import fuse, standing_answers
+from app.work.project import Project
+
+logger = logging.getLogger(__name__)
+
+_TOUCHED_SINCE = (
+    select(entries.c.item)
+    .where(entries.c.project_id == bindparam("project_id"), entries.c.revision > bindparam("since"))
+    .order_by(entries.c.revision)
+)
+_SKIPS = select(skips.c.item, skips.c.user_id).where(skips.c.project_id == bindparam("project_id"))
+_SKIPS_OF = _SKIPS.where(skips.c.item.in_(bindparam("items", expanding=True)))
+LONGEST_TAIL = 5000  # Beyond this many items, reading everything is as quick.
+
+
+class Desk:
+    """Not thread-safe: `Desks` lends it to one thread at a time."""
+
+    def __init__(self, connection: Connection, project: Project, data_dir: Path) -> None:
+        self.project = project
+        self.backlog = Backlog()
+        self.features: features.FeatureSet | None = None
+        self.learner: Learner | None = None
+        self.folder = project.features and project.features_folder(data_dir, project.features.build)
+        self.is_damaged = False
+        self.checkpoint_revision = 0
+        self._load_features()
+        if not self._restore(connection):
+            self.learner = self.features and Learner(self.features, project.settings.setup)
+            self._read_everything(connection)
+
+    @property
+    def modelled(self) -> int:
+        """The items below this position have features. The others wait for a build."""
+        return self.features.count if self.features else 0
+
+    def fits(self, project: Project) -> bool:
+        """False once the project has other features, or another strategy or classifier."""
+        builds = {each.features and each.features.build for each in (project, self.project)}
+        return len(builds) == 1 and project.settings.setup == self.project.settings.setup
+
+    def catch_up(self, connection: Connection, project: Project) -> None:
+        since, self.project = self.project.revision, project
+        if self.learner and project.features and project.features.count > self.modelled:
+            self._load_features()
+            if self.features:
+                self.learner.grow(self.features)
+            self._read_everything(connection)
+        elif project.revision > since:
+            self._read_tail(connection, since)
+
+    def checkpoint(self, connection: Connection) -> Checkpoint | None:
+        """A snapshot of what has changed since the last, for any thread to save."""
+        revision = self.project.revision
+        if self.learner is None or self.folder is None or revision == self.checkpoint_revision:
+            return None
+        self.checkpoint_revision = revision
+        return Checkpoint(
+            self.folder,
+            revision,
+            self._fingerprint(connection, revision),
+            self.backlog.to_json(),
+            self.learner.checkpoint(),
+        )
+
+    def _load_features(self) -> None:
+        try:
+            self.features = features.load(self.folder) if self.folder else None
+        except features.DamagedFeatures as damage:
+            logger.warning("Project %d needs its features rebuilt: %s", self.project.id, damage)
+            self.features, self.learner, self.is_damaged = None, None, True
+
+    def _restore(self, connection: Connection) -> bool:
+        if self.features is None or self.folder is None:
+            return False
+        saved = Checkpoint.load(self.folder)
+        if saved is None or saved.fingerprint != self._fingerprint(connection, saved.revision):
+            return False
+        self.learner = Learner.restore(self.features, self.project.settings.setup, saved.learner)
+        self.backlog = Backlog.from_json(saved.backlog)
+        self.checkpoint_revision = saved.revision
+        self._read_tail(connection, saved.revision)
+        return True
+
+    def _fingerprint(self, connection: Connection, revision: int) -> str:
+        mark = log_mark(connection, self.project.id, revision)
+        return f"{self.project.settings.setup} {self.modelled} {mark}"
+
+    def _read_tail(self, connection: Connection, since: int) -> None:
+        tail = {"project_id": self.project.id, "since": since}
+        touched = dict.fromkeys(connection.scalars(_TOUCHED_SINCE, tail))
+        if None in touched or len(touched) > LONGEST_TAIL:
+            self._read_everything(connection)
+        elif touched:
+            self._read(connection, list(touched))
+
+    def _read_everything(self, connection: Connection) -> None:
+        removals = select(entries.c.payload).filter_by(project_id=self.project.id, kind="removal")
+        for payload in connection.scalars(removals):
+            for start, stop in payload["items"]:
+                self.backlog.gone.update(range(start, stop))
+        self._read(connection, None)
+        if self.learner and self.backlog.gone:
+            self.learner.remove([item for item in self.backlog.gone if item < self.modelled])
+
+    def _read(self, connection: Connection, items: Collection[int] | None) -> None:
+        """Bring these items, or all, up to the project's revision."""
+        project, backlog = self.project, self.backlog
+        rules = load_rules(connection, project)
+        given = standing_answers(connection, project.id, project.revision, rules, items)
+        skipped_by: dict[int, set[int]] = defaultdict(set)
+        query = _SKIPS if items is None else _SKIPS_OF
+        for item, user_id in connection.execute(query, {"project_id": project.id, "items": items}):
+            skipped_by[item].add(user_id)
+        if items is None:
+            by_age = sorted(given, key=lambda item: given[item][0].revision)
+            items = dict.fromkeys([*by_age, *skipped_by, *backlog.answered, *backlog.skipped_by])
+
+        masses: dict[int, Mass | None] = {}
+        for item in items:
+            answers = given.get(item)
+            fusion = fuse(answers) if answers else None
+            masses[item] = mass = fusion.mass if fusion else None
+            wanted = answers_wanted(project.settings, item)
+            need = need_of(answers, mass, wanted, rules) if answers else None
+            backlog.record(item, bool(answers), need, skipped_by.get(item, set()))
+        self._teach(masses, skipped_by)
+
+    def _teach(self, masses: dict[int, Mass | None], skipped: Collection[int]) -> None:
+        if self.learner is None:
+            return
+        modelled = self.modelled
+        known = {item: mass for item, mass in masses.items() if item < modelled}
+        self.learner.learn(known)
+        for item in known:
+            self.learner.set_skipped(item, item in skipped)

@@ -1,0 +1,212 @@
+"""A project's rows as of one revision, streamed a batch at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from heapq import merge
+from typing import Any, Literal
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from app.belief import heaviest_set, label_of
+from app.engine import Predictor
+from app.features import FeatureSet
+from app.formats import EXPORT_FORMATS, ExportContext, LimitExceeded
+from app.store.tables import documents, imports
+from app.work.corpus.documents import IN_PROJECT
+from app.work.download import Download
+from app.work.log.changes import answered_rows, changed_rows
+from app.work.log.masses import show_mass, summarize
+from app.work.log.rules import Rules, load_rules
+from app.work.log.standing import Answer, fuse, standing_answers
+from app.work.model import at_desk
+from app.work.people.permissions import Access
+from app.work.problems import Conflict, Invalid, TooLarge
+from app.work.project import Project, load_project
+from app.work.site import Site
+
+ROWS_PER_BATCH = 1000
+Scope = Literal["labeled", "all"]
+
+_ROWS = (
+    select(documents.c["row", "item", "external_id", "text", "meta", "withheld"])
+    .where(IN_PROJECT, documents.c.row.in_(bindparam("rows", expanding=True)))
+    .order_by(documents.c.row)
+)
+_UNANSWERED: dict[str, Any] = {"label": None, "classes": [], "mass": [], "conflict": 0.0}
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    project: Project
+    rules: Rules
+    model: tuple[Predictor, FeatureSet] | None
+    soft_labels: bool
+
+
+def export_project(
+    site: Site,
+    access: Access,
+    format_name: str = "jsonl",
+    scope: Scope = "labeled",
+    since: int | None = None,
+    epoch: str | None = None,
+    *,
+    soft_labels: bool = False,
+) -> Download:
+    """Every refusal is raised here, before the first byte."""
+    if (format := EXPORT_FORMATS.get(format_name)) is None:
+        raise Invalid(f"The format must be one of: {', '.join(EXPORT_FORMATS)}.")
+    if since is not None and not format.holds_deletions:
+        raise Invalid(f"{format.title} cannot say that a row was removed; use “since” with jsonl.")
+    current_epoch = site.epoch()
+    if epoch is not None and epoch != current_epoch:
+        raise Conflict("The server was restored from a backup since. Pull a full export again.")
+    snapshot = _snapshot(site, access.project.id, scope, soft_labels)
+    project = snapshot.project
+    if since is not None and since > project.revision:
+        raise Conflict(f"“since” is past this project's revision, which is {project.revision}.")
+    with site.db.read() as connection:
+        published = _published_imports(connection, project)
+        rows, deleted = _choose_rows(connection, snapshot, published, scope, since)
+    columns = (name for row in published if row.is_kept for name in row.meta_columns)
+    context = ExportContext(
+        project_name=project.name,
+        classes=tuple(known.name for known in snapshot.rules.classes.values()),
+        meta_columns=tuple(dict.fromkeys(columns)),
+        kind=project.kind,
+        feature_columns=tuple(project.feature_columns),
+        row_count=sum(map(len, [*rows, *deleted])),
+    )
+    records = _records(site, snapshot, rows)
+    if deleted:
+        removals = ({"row": row, "deleted": True} for run in deleted for row in run)
+        records = iter(merge(records, removals, key=lambda record: record["row"]))
+    try:
+        chunks = format.write(records, context)
+    except LimitExceeded as limit:
+        raise TooLarge(str(limit)) from limit
+    facts = {"X-Revision": str(project.revision), "X-Epoch": current_epoch}
+    return Download(chunks, format.media_type, project.name, format.extension, facts)
+
+
+def describe_answers(given: Sequence[Answer], rules: Rules) -> list[dict[str, Any]]:
+    return [
+        {
+            "annotator": answer.annotator,
+            "source": answer.source,
+            **summarize(answer.mass, rules),
+            "reliability": answer.reliability,
+            "mass": show_mass(answer.mass, rules),
+            "created_at": answer.created_at.isoformat().replace("+00:00", "Z"),
+        }
+        for answer in given
+        if answer.mass is not None
+    ]
+
+
+def describe_fusion(given: Sequence[Answer], rules: Rules) -> dict[str, Any]:
+    if (fusion := fuse(given)) is None:
+        return _UNANSWERED
+    label = label_of(fusion.mass)
+    return {
+        "label": None if label is None else rules.ever[label].name,
+        "classes": rules.names(heaviest_set(fusion.mass)),
+        "mass": show_mass(fusion.mass, rules),
+        "conflict": round(float(fusion.conflict), 12),
+    }
+
+
+def _snapshot(site: Site, project_id: int, scope: Scope, soft_labels: bool) -> _Snapshot:
+    if scope == "labeled":
+        with site.db.read() as connection:
+            project = load_project(connection, project_id)
+            return _Snapshot(project, load_rules(connection, project), None, soft_labels)
+    with at_desk(site, project_id) as (desk, connection):
+        model = (
+            (desk.learner.predictor(), desk.features) if desk.learner and desk.features else None
+        )
+        return _Snapshot(desk.project, load_rules(connection, desk.project), model, soft_labels)
+
+
+def _published_imports(connection: Connection, project: Project) -> Sequence[Any]:
+    is_kept = imports.c.removed_revision.is_(None) | (imports.c.removed_revision > project.revision)
+    published = select(imports, is_kept.label("is_kept")).where(
+        imports.c.project_id == project.id, imports.c.revision <= project.revision
+    )
+    return connection.execute(published.order_by(imports.c.first_row)).all()
+
+
+def _choose_rows(
+    connection: Connection,
+    snapshot: _Snapshot,
+    published: Sequence[Any],
+    scope: Scope,
+    since: int | None,
+) -> tuple[list[Sequence[int]], list[range]]:
+    """Rising runs of row numbers: those to write, and those to report as deleted."""
+    project, after = snapshot.project, since or 0
+    new, deleted = [], []
+    for record in published:
+        run = range(record.first_row, record.first_row + record.added)
+        if record.is_kept and record.revision > after:
+            new.append(run)
+        elif not record.is_kept and record.revision <= after < record.removed_revision:
+            deleted.append(run)
+    # Imports take their rows in order, so the rows that are new all come after the others.
+    first_new = new[0].start if new else project.row_count
+    old = []
+    if after:
+        changed = changed_rows(connection, project, snapshot.rules, after, snapshot.soft_labels)
+        old = [row for row in changed if row < first_new]
+    if scope == "all":
+        return [old, *new], deleted
+    return [old, answered_rows(connection, project, snapshot.rules, first_new)], deleted
+
+
+def _records(
+    site: Site, snapshot: _Snapshot, runs: Iterable[Sequence[int]]
+) -> Iterator[dict[str, Any]]:
+    for run in runs:
+        for start in range(0, len(run), ROWS_PER_BATCH):
+            yield from _batch(site, snapshot, list(run[start : start + ROWS_PER_BATCH]))
+
+
+def _batch(site: Site, snapshot: _Snapshot, numbers: list[int]) -> Iterator[dict[str, Any]]:
+    project, rules = snapshot.project, snapshot.rules
+    with site.db.read() as connection:
+        rows = connection.execute(_ROWS, {"project_id": project.id, "rows": numbers}).all()
+        items = list(dict.fromkeys(row[1] for row in rows))
+        given = standing_answers(connection, project.id, project.revision, rules, items)
+    predicted = _predict(snapshot, items)
+    for row, item, external_id, text, meta, withheld in rows:
+        answers = given.get(item)
+        record = {
+            "row": row,
+            "external_id": external_id,
+            "text": text,
+            "meta": (meta or {}) | (withheld or {}),
+            **(describe_fusion(answers, rules) if answers else _UNANSWERED),
+            "predicted": predicted.get(item),
+            "auto_label": None,
+            "answers": describe_answers(answers, rules) if answers else [],
+        }
+        if snapshot.soft_labels:
+            record["soft_label"] = _soft_label(answers or [], rules)
+        yield record
+
+
+def _predict(snapshot: _Snapshot, items: list[int]) -> dict[int, str]:
+    if snapshot.model is None:
+        return {}
+    predictor, features = snapshot.model
+    modelled = [item for item in items if item < features.count]
+    class_ids = predictor.predict_items(features, np.array(modelled, dtype=np.int64)).class_ids
+    named = zip(modelled, class_ids.tolist(), strict=True)
+    return {item: snapshot.rules.ever[class_id].name for item, class_id in named if class_id >= 0}
+
+
+def _soft_label(given: Sequence[Answer], rules: Rules) -> dict[str, float]:
+    fusion = fuse(given)
+    shares = fusion.mass.pignistic(rules.classes) if fusion else {}
+    return {rules.ever[class_id].name: share for class_id, share in shares.items()}

@@ -1,0 +1,90 @@
+"""A person's own answers and skips, for going back to correct them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+
+from app.belief import VACUOUS
+from app.store.tables import answers, skips
+from app.work.corpus.documents import Document, document_of
+from app.work.log.masses import summarize
+from app.work.log.rules import Rules, load_rules
+from app.work.log.standing import STANDING, Answer, read_answer, standing_answers
+from app.work.paging import PAGE_SIZE, Page, page_of
+from app.work.people.permissions import Access
+from app.work.project import load_project
+from app.work.site import Site
+
+
+@dataclass(frozen=True)
+class OwnAnswer:
+    document: Document
+    answer: dict[str, Any]  # `classes`, `except` and `confidence`: sending it again restores it.
+    revision: int
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class OwnSkip:
+    document: Document
+    revision: int
+    created_at: datetime
+
+
+def own_answers(
+    site: Site, access: Access, cursor: int | None = None, limit: int = PAGE_SIZE
+) -> Page[OwnAnswer]:
+    """Newest first."""
+    own = STANDING.where(answers.c.user_id == access.account.id, answers.c.source == "answer")
+    if cursor is not None:
+        own = own.where(answers.c.id < cursor)
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        rules = load_rules(connection, project)
+        rows = connection.execute(
+            own.add_columns(answers.c.id).order_by(answers.c.id.desc()).limit(limit + 1),
+            {"project_id": project.id, "revision": project.revision},
+        ).all()
+        page = page_of(rows, limit, lambda row: row.id)
+        return Page(
+            [
+                _own(document_of(connection, project.id, row.item), read_answer(row, rules), rules)
+                for row in page.items
+            ],
+            page.next,
+        )
+
+
+def own_answer(site: Site, access: Access, document: Document) -> OwnAnswer | None:
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        rules = load_rules(connection, project)
+        given = standing_answers(connection, project.id, project.revision, rules, [document.item])
+    for answer in given.get(document.item, []):
+        if answer.user_id == access.account.id and answer.source == "answer" and answer.mass:
+            return _own(document, answer, rules)
+    return None
+
+
+def own_skips(
+    site: Site, access: Access, cursor: int | None = None, limit: int = PAGE_SIZE
+) -> Page[OwnSkip]:
+    """Newest first."""
+    project_id = access.project.id
+    own = select(skips).filter_by(project_id=project_id, user_id=access.account.id)
+    if cursor is not None:
+        own = own.where(skips.c.revision < cursor)
+    with site.db.read() as connection:
+        rows = connection.execute(own.order_by(skips.c.revision.desc()).limit(limit + 1)).all()
+        found = [
+            OwnSkip(document_of(connection, project_id, row.item), row.revision, row.created_at)
+            for row in rows
+        ]
+    return page_of(found, limit, lambda skip: skip.revision)
+
+
+def _own(document: Document, answer: Answer, rules: Rules) -> OwnAnswer:
+    said = summarize(answer.mass or VACUOUS, rules)
+    return OwnAnswer(document, said, answer.revision, answer.created_at)

@@ -1,0 +1,101 @@
+"""From the class names that people and files give to ids, making classes on the way."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import bindparam, func, insert, select, update
+
+from app.formats import name_key
+from app.store.tables import classes
+from app.work.log.edit import Edit
+from app.work.problems import Conflict, Invalid, TooLarge
+from app.work.typed import clean_name
+
+MAX_CLASSES = 5000
+
+_SHARE = (
+    update(classes)
+    .where(classes.c.id.in_(bindparam("ids", expanding=True)), classes.c.origin != bindparam("by"))
+    .values(origin=None)
+)
+
+
+class Namer:
+    """Resolves names inside one edit. The project's lock makes two equal new names one class.
+
+    `origin` marks new classes as one answer's own, so that withdrawing it removes them.
+    `staged` hides them until an import is published.
+    """
+
+    def __init__(
+        self, edit: Edit, *, may_create: bool, origin: str | None = None, staged: bool = False
+    ) -> None:
+        self.created: dict[str, int] = {}
+        self._edit = edit
+        self._rules = edit.rules
+        self._may_create = may_create
+        self._origin = origin
+        self._staged = staged
+
+    def by_names(self, names: Iterable[str]) -> frozenset[int]:
+        return frozenset().union(*(self._resolve(name) for name in names))
+
+    def by_ids(self, ids: Iterable[int]) -> frozenset[int]:
+        """An id from a page opened before a merge or split lands on what the class became."""
+        found: set[int] = set()
+        for class_id in ids:
+            if class_id not in self._rules.ever:
+                raise Invalid(f"This project has no class with id {class_id}.")
+            if not (successors := self._rules.successors(class_id)):
+                name = self._rules.ever[class_id].name
+                raise Conflict(f"The class “{name}” is retired. A manager can bring it back.")
+            found |= successors
+        return frozenset(found)
+
+    def mark_used(self, ids: Iterable[int]) -> None:
+        """Used by anything but the answer that made them, classes are there to stay."""
+        self._edit.connection.execute(_SHARE, {"ids": list(ids), "by": self._origin or ""})
+
+    def create(self, name: str) -> int:
+        edit = self._edit
+        in_project = classes.c.project_id == edit.project.id
+        revision = None if self._staged else edit.revision
+        waiting = select(classes.c.id, classes.c.name).where(
+            in_project, classes.c.revision.is_(None)
+        )
+        same = [
+            r.id for r in edit.connection.execute(waiting) if name_key(r.name) == name_key(name)
+        ]
+        if same:
+            class_id: int = same[0]
+            edit.connection.execute(
+                update(classes).filter_by(id=class_id).values(revision=revision)
+            )
+        else:
+            last = (
+                edit.connection.scalar(select(func.max(classes.c.shortcut)).where(in_project)) or 0
+            )
+            if last >= MAX_CLASSES:
+                raise TooLarge(f"A project can have at most {MAX_CLASSES:,} classes.")
+            class_id = edit.connection.execute(
+                insert(classes).returning(classes.c.id),
+                {
+                    "project_id": edit.project.id,
+                    "name": name,
+                    "shortcut": last + 1,
+                    "revision": revision,
+                    "origin": self._origin,
+                },
+            ).scalar_one()
+        self.created[name_key(name)] = class_id
+        edit.rules_changed()
+        return class_id
+
+    def _resolve(self, name: str) -> frozenset[int]:
+        name = clean_name(name, "A class name")
+        if (known := self._rules.find(name)) is not None:
+            return self.by_ids([known])
+        if name_key(name) in self.created:
+            return frozenset([self.created[name_key(name)]])
+        if not self._may_create:
+            raise Invalid(f"The class list is closed, and “{name}” is not on it.")
+        return frozenset([self.create(name)])

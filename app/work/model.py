@@ -1,0 +1,39 @@
+"""Using a project's model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.work.corpus.builds import discard_features
+from app.work.desk.desk import Desk
+from app.work.log.rules import Rules
+from app.work.site import Site
+
+SUGGESTIONS = 5
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    class_id: int
+    name: str
+    score: float
+
+
+@contextmanager
+def at_desk(site: Site, project_id: int) -> Iterator[tuple[Desk, Connection]]:
+    """The project's desk, up to date and for this thread alone. Keep it briefly."""
+    with site.desks.lend(project_id) as (desk, connection):
+        if desk.is_damaged:
+            discard_features(site, desk.project)
+        yield desk, connection
+
+
+def suggest(desk: Desk, rules: Rules, item: int) -> list[Suggestion]:
+    if desk.learner is None or item >= desk.modelled or desk.project.settings.blind:
+        return []
+    return [
+        Suggestion(class_id, rules.ever[class_id].name, float(score))
+        for class_id, score in desk.learner.suggest(item, SUGGESTIONS)
+    ]
