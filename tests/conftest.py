@@ -1,4 +1,25 @@
+import pytest
 from hypothesis import settings
+
+from tests.support.server import Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for all the tests that neither stop it nor need it empty."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def admin(server):
+    return server.account(admin=True)
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    with Server(tmp_path / "server") as running:
+        yield running

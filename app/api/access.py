@@ -1,0 +1,49 @@
+"""Who is calling. Every route takes exactly one of the types here, and that is its rule."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from app.work.people.accounts import Account
+from app.work.people.permissions import Access, Action, authorize, require_admin, require_writable
+from app.work.people.tokens import authenticate
+from app.work.site import Site
+from app.work.typed import Id
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def _account(request: Request, bearer: Bearer) -> Account:
+    account = authenticate(request.app.state.site, bearer.credentials if bearer else None, "api")
+    if request.method != "GET":
+        require_writable(account)
+    return account
+
+
+def _admin(request: Request, bearer: Bearer) -> Account:
+    return require_admin(_account(request, bearer))
+
+
+def _allowed_to(action: Action) -> Callable[..., Access]:
+    # One function and not a chain of dependencies: each would be a hop to another thread.
+    def allowed(request: Request, bearer: Bearer, project_id: Id) -> Access:
+        return authorize(request.app.state.site, _account(request, bearer), project_id, action)
+
+    return allowed
+
+
+TheSite = Annotated[Site, Depends(_site)]
+Anyone = Annotated[Account, Depends(_account)]
+Admin = Annotated[Account, Depends(_admin)]
+MayView = Annotated[Access, Depends(_allowed_to(Action.VIEW))]
+MayAnswer = Annotated[Access, Depends(_allowed_to(Action.ANSWER))]
+MayReview = Annotated[Access, Depends(_allowed_to(Action.REVIEW))]
+MayExport = Annotated[Access, Depends(_allowed_to(Action.EXPORT))]
+MayManage = Annotated[Access, Depends(_allowed_to(Action.MANAGE))]

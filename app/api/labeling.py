@@ -1,0 +1,121 @@
+"""The loop: take a document, answer or skip it, and go back to correct."""
+
+from datetime import datetime
+from typing import Self
+
+from fastapi import APIRouter, Response
+from pydantic import Field, model_validator
+
+from app.api.access import MayAnswer, TheSite
+from app.api.shapes import Cursor, DocumentOut, In, Limit, MassEntry, Out, PageOut, Said
+from app.work import answers, history, queue
+from app.work.paging import PAGE_SIZE
+from app.work.typed import Id
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["labeling"])
+
+
+class AnswerIn(In):
+    classes: list[str] | None = Field(
+        None,
+        description='"One of these". An unknown name makes a class; `[]` is "don\'t know".',
+        examples=[["billing", "refund"]],
+    )
+    class_ids: list[int] | None = Field(None, examples=[[]])
+    excepted: list[str] | None = Field(
+        None, alias="except", description='"None of these".', examples=[[]]
+    )
+    confidence: float = Field(1.0, description="Above 0, up to 1.")
+
+    @model_validator(mode="after")
+    def says_something(self) -> Self:
+        if self.classes is None and self.class_ids is None and self.excepted is None:
+            raise ValueError("An answer needs “classes”; send [] for “don't know”")
+        return self
+
+    def reply(self) -> answers.Reply:
+        return answers.Reply(
+            classes=self.classes or (),
+            class_ids=self.class_ids or (),
+            excepted=self.excepted or (),
+            confidence=self.confidence,
+        )
+
+
+class SavedOut(Out):
+    mass: list[MassEntry]
+    revision: int
+    new_classes: list[str]
+
+
+class SuggestionOut(Out):
+    name: str = Field(alias="class")
+    class_id: int
+    score: float
+
+
+class OfferOut(Out):
+    document: DocumentOut
+    suggestions: list[SuggestionOut]
+    reason: str
+    model_revision: int
+
+
+class OwnSkipOut(Out):
+    document: DocumentOut
+    revision: int
+    created_at: datetime
+
+
+class OwnAnswerOut(OwnSkipOut):
+    answer: Said
+
+
+@router.post(
+    "/next",
+    response_model=OfferOut,
+    responses={204: {"description": "Nothing is left; with `Retry-After`, only for now."}},
+)
+def next_document(site: TheSite, access: MayAnswer) -> Response:
+    """The same document while your lease on it holds; otherwise the model's next pick."""
+    offer = queue.next_document(site, access)
+    if isinstance(offer, queue.NothingNow):
+        wait = {"Retry-After": str(offer.retry_after)} if offer.retry_after else None
+        return Response(status_code=204, headers=wait)
+    return OfferOut.model_validate(offer).response()
+
+
+@router.put("/documents/{document_id}/answer", response_model=SavedOut)
+def give_answer(site: TheSite, access: MayAnswer, document_id: Id, body: AnswerIn) -> Response:
+    """Once this replies, the answer is on disk. Sending it twice stores it once."""
+    saved = answers.give_answer(site, access, document_id, body.reply())
+    return SavedOut.model_validate(saved).response()
+
+
+@router.delete("/documents/{document_id}/answer", status_code=204)
+def withdraw_answer(site: TheSite, access: MayAnswer, document_id: Id) -> None:
+    answers.withdraw_answer(site, access, document_id)
+
+
+@router.post("/documents/{document_id}/skip", status_code=204)
+def skip_document(site: TheSite, access: MayAnswer, document_id: Id) -> None:
+    answers.skip_document(site, access, document_id)
+
+
+@router.delete("/documents/{document_id}/skip", status_code=204)
+def unskip_document(site: TheSite, access: MayAnswer, document_id: Id) -> None:
+    answers.unskip_document(site, access, document_id)
+
+
+@router.get("/my/answers")
+def own_answers(
+    site: TheSite, access: MayAnswer, cursor: Cursor = None, limit: Limit = PAGE_SIZE
+) -> PageOut[OwnAnswerOut]:
+    return PageOut[OwnAnswerOut].model_validate(history.own_answers(site, access, cursor, limit))
+
+
+@router.get("/my/skips")
+def own_skips(
+    site: TheSite, access: MayAnswer, cursor: Cursor = None, limit: Limit = PAGE_SIZE
+) -> PageOut[OwnSkipOut]:
+    return PageOut[OwnSkipOut].model_validate(history.own_skips(site, access, cursor, limit))

@@ -1,0 +1,144 @@
+"""Projects and their settings."""
+
+from dataclasses import asdict
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from app.api.access import Admin, Anyone, MayManage, MayView, TheSite
+from app.api.shapes import Cursor, In, Limit, Out, PageOut
+from app.work import demo, projects
+from app.work.classes.listing import list_classes
+from app.work.corpus import builds
+from app.work.paging import PAGE_SIZE, page_of
+from app.work.people.permissions import Access, Role
+from app.work.site import Site
+
+router = APIRouter(tags=["projects"])
+
+
+class SettingsIn(In):
+    strategy: str | None = Field(None, examples=["d-confidence-coverage"])
+    classifier: str | None = Field(None, examples=["kernel-ridge"])
+    seed: int | None = None
+    distance: str | None = Field(None, examples=["euclidean"])
+    aggregate: str | None = Field(None, examples=["median"])
+    weight: float | None = Field(
+        None, description="Between confidence and distance.", examples=[0.5]
+    )
+    overlap: int | None = Field(None, description="Answers wanted per document.", examples=[1])
+    overlap_share: float | None = Field(None, description="The share that gets them.", examples=[1])
+    blind: bool | None = Field(None, description="Hide the suggestions.", examples=[False])
+    classes_closed: bool | None = Field(None, examples=[False])
+    lease_seconds: int | None = Field(None, examples=[300])
+
+
+class NewProject(SettingsIn):
+    name: str = Field(examples=["Support tickets"])
+
+
+class ProjectChange(SettingsIn):
+    name: str | None = None
+    guidelines: str | None = None
+
+
+class ClassName(Out):
+    id: int
+    name: str
+
+
+class ProjectSummary(Out):
+    id: int
+    name: str
+    role: Role
+    kind: Literal["text", "tabular"]
+    documents: int
+    answers: int
+    revision: int
+
+
+class ProjectOut(ProjectSummary):
+    classes: list[ClassName]
+    features: Literal["empty", "building", "ready", "failed"]
+    features_progress: float | None
+    features_note: str | None
+    encoder: str | None
+    guidelines: str
+    strategy: str
+    classifier: str
+    seed: int
+    distance: str
+    aggregate: str
+    weight: float
+    overlap: int
+    overlap_share: float
+    blind: bool
+    classes_closed: bool
+    lease_seconds: int
+
+
+@router.post("/projects", status_code=201)
+def create_project(site: TheSite, admin: Admin, body: NewProject) -> ProjectOut:
+    return describe(site, Access(admin, projects.create_project(site, **body.given()), "manager"))
+
+
+@router.post("/demo", status_code=201)
+def create_demo(site: TheSite, admin: Admin) -> ProjectOut:
+    """A project of model-written, model-labelled support messages."""
+    return describe(site, Access(admin, demo.create_demo(site, admin), "manager"))
+
+
+@router.get("/projects")
+def list_projects(
+    site: TheSite, account: Anyone, cursor: Cursor = None, limit: Limit = PAGE_SIZE
+) -> PageOut[ProjectSummary]:
+    found = projects.list_projects(site, account, cursor, limit + 1)
+    page = page_of([_summary(access) for access in found], limit, lambda project: project.id)
+    return PageOut[ProjectSummary].model_validate(page)
+
+
+@router.get("/projects/{project_id}")
+def get_project(site: TheSite, access: MayView) -> ProjectOut:
+    return describe(site, access)
+
+
+@router.patch("/projects/{project_id}")
+def update_project(site: TheSite, access: MayManage, body: ProjectChange) -> ProjectOut:
+    """Change what is given. It takes effect with the next pick."""
+    changed = projects.update_project(site, access, **body.given())
+    return describe(site, Access(access.account, changed, access.role))
+
+
+@router.post("/projects/{project_id}/features", status_code=202)
+def rebuild_features(site: TheSite, access: MayManage) -> ProjectOut:
+    """Fit the features again on the whole corpus. Labeling goes on meanwhile."""
+    builds.rebuild_features(site, access)
+    return describe(site, access)
+
+
+def describe(site: Site, access: Access) -> ProjectOut:
+    status = builds.feature_status(site, access.project.id)
+    return ProjectOut(
+        **_summary(access).model_dump(),
+        **asdict(access.project.settings),
+        classes=[ClassName.model_validate(known) for known in list_classes(site, access)],
+        features=status.state,
+        features_progress=status.progress,
+        features_note=status.note,
+        encoder=status.encoder,
+        guidelines=projects.get_guidelines(site, access),
+    )
+
+
+def _summary(access: Access) -> ProjectSummary:
+    project = access.project
+    return ProjectSummary(
+        id=project.id,
+        name=project.name,
+        role=access.role,
+        kind=project.kind,
+        documents=project.document_count,
+        answers=project.answer_count,
+        revision=project.revision,
+    )

@@ -1,0 +1,95 @@
+"""The shapes that several routes share, and the wording of a body that fits none."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from fastapi import Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.work.paging import MAX_PAGE_SIZE
+from app.work.typed import MAX_ID
+
+Entry = TypeVar("Entry")
+Cursor = Annotated[int | None, Query(ge=0, le=MAX_ID, description="The last page's `next`.")]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
+
+
+class In(BaseModel):
+    """A misspelt field is refused, because ignoring it would store what was not meant."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+class Out(BaseModel):
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True)
+
+    def response(self) -> Response:
+        """For the two routes of a round. FastAPI would check a model again, in another thread."""
+        return Response(self.model_dump_json(by_alias=True), media_type="application/json")
+
+
+class PageOut(Out, Generic[Entry]):
+    items: list[Entry]
+    next: int | None = Field(description="Pass it as `cursor` for the next page.")
+
+
+class Error(Out):
+    detail: str
+
+
+class DocumentOut(Out):
+    id: int
+    row: int
+    external_id: str | None
+    text: str
+    meta: dict[str, Any]
+
+
+class MassEntry(Out):
+    classes: list[str] | Literal["*"] = Field(description="`*` is any class, named yet or not.")
+    excepted: list[str] | None = Field(None, alias="except", exclude_if=lambda names: not names)
+    mass: float
+
+
+class Said(Out):
+    """An answer in the form in which it is sent."""
+
+    classes: list[str]
+    excepted: list[str] = Field(alias="except")
+    confidence: float
+
+
+ERRORS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Error, "description": description}
+    for status, description in {
+        400: "The body cannot be parsed",
+        401: "Not signed in",
+        403: "Not allowed",
+        404: "Unknown, or not a member",
+        409: "Conflict",
+        413: "Past a limit",
+        422: "Invalid",
+    }.items()
+}
+
+
+def describe_invalid(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's list of errors as sentences."""
+    return " ".join(_describe(error) for error in errors[:3])
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    if error["type"] == "json_invalid":
+        return f"The body is not valid JSON: {error['ctx']['error']}."
+    if tuple(error["loc"]) == ("body",) and error["type"] != "value_error":
+        return "The body must be a JSON object, sent with “Content-Type: application/json”."
+    path = ".".join(str(part) for part in error["loc"][1:]).encode(errors="replace").decode()
+    if error["type"] == "missing":
+        return f"“{path}” is required."
+    if error["type"] == "extra_forbidden":
+        return f"“{path}” is not a field here."
+    message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+    return f"“{path}”: {message}." if path else f"{message}."

@@ -1,0 +1,25 @@
+"""All the commands under one name. Each imports what it needs when it runs, to start quickly."""
+
+import sys
+
+import typer
+
+from app.cli import people, serve
+from app.work.problems import Problem
+
+cli = typer.Typer(
+    help="Label a pile of documents whose classes you do not yet know.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+cli.command()(serve.serve)
+cli.add_typer(people.user, name="user")
+cli.add_typer(people.token, name="token")
+
+
+def run() -> None:
+    try:
+        cli()
+    except Problem as problem:
+        sys.exit(f"firsthit: {problem}")

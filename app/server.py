@@ -1,0 +1,82 @@
+"""The web application, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from threadpoolctl import threadpool_limits
+
+from app import api, pages
+from app.guards import Guards
+from app.work import problems
+from app.work.background.runner import Runner
+from app.work.site import Site
+
+STATUS: dict[type[Exception], int] = {
+    problems.NotSignedIn: 401,
+    problems.Forbidden: 403,
+    problems.NotFound: 404,
+    problems.Conflict: 409,
+    problems.TooLarge: 413,
+    problems.Invalid: 422,
+    problems.TooManyAttempts: 429,
+}
+
+
+def create_app(site: Site) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # A pick's products are small, and requests already run side by side.
+        threadpool_limits(1)
+        runner = Runner(site)
+        runner.start()
+        yield
+        runner.stop()
+        site.close()
+
+    app = FastAPI(
+        title="Firsthit",
+        version=version("firsthit"),
+        description=api.DESCRIPTION,
+        lifespan=lifespan,
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,  # These two load from a CDN.
+        redoc_url=None,
+    )
+    app.state.site = site
+    app.add_middleware(Guards)
+    app.add_api_route("/healthz", health, tags=["health"])
+    api.install(app)
+    pages.install(app)
+    for kind in (problems.Problem, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, refuse)
+    return app
+
+
+async def health() -> dict[str, str]:
+    """Answers without a sign-in, once the server is up."""
+    return {"status": "ok"}
+
+
+def refuse(request: Request, error: Exception) -> Response:
+    """Every error becomes a status and a sentence here: JSON for programs, a page for people."""
+    headers: dict[str, str] = {}
+    if isinstance(error, problems.Problem):
+        status, sentence = STATUS.get(type(error), 409), str(error)
+    elif isinstance(error, RequestValidationError):
+        status, sentence = 422, api.describe_invalid(error.errors())
+    elif isinstance(error, HTTPException):
+        status, sentence, headers = error.status_code, error.detail, dict(error.headers or {})
+        if status in (404, 405):
+            sentence = f"There is no {request.method} {request.url.path} here."
+    else:
+        status, sentence = 500, "The server met an error of its own. Its log says more."
+    if not api.serves(request):
+        return pages.error_response(request, status, sentence)
+    if status == 401:
+        headers["WWW-Authenticate"] = "Bearer"
+    return JSONResponse({"detail": sentence}, status, headers)
