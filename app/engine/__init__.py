@@ -1,8 +1,13 @@
-"""Arrays and masses in, picks and predictions out."""
+"""Arrays and masses in, picks and predictions out.
 
-from app.engine.learner import Learner, Pick
+Importing this package and running the default pair need numpy alone, so that a server restarts
+quickly. The modules import scikit-learn inside the functions that use it.
+"""
+
+from app.engine.learner import Learner
 from app.engine.predictor import Predictions, Predictor
 from app.engine.setup import AGGREGATES, CLASSIFIERS, DISTANCES, STRATEGIES, Setup
+from app.engine.strategies import Pick
 
 __all__ = [
     "AGGREGATES",

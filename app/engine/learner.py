@@ -1,140 +1,123 @@
-"""Learns from masses and picks what to ask next."""
-
-from __future__ import annotations
+"""The one learner that both the server and the simulator drive."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.belief import Focal, Mass
-from app.engine.predictor import Array, Predictor, squared_distances
+from app.belief import Mass
+from app.engine import classifiers, strategies
+from app.engine.arrays import Array, Arrays, integers, prefixed, under
+from app.engine.pool import Change, Pool
+from app.engine.predictor import Predictor
 from app.engine.setup import Setup
+from app.engine.strategies import Context, Pick
+from app.features import FeatureSet
 
-if TYPE_CHECKING:
-    from app.features import FeatureSet
-
-
-class Pick(NamedTuple):
-    item: int
-    reason: str
+# Raise it when what a classifier or a strategy stores changes its meaning.
+_STATE_VERSION = 1
 
 
 class Learner:
-    def __init__(self, features: FeatureSet, setup: Setup) -> None:
-        self.features, self.setup = features, setup
-        self._masses: dict[int, Mass] = {}
-        self._skipped: set[int] = set()
-        self._removed: set[int] = set()
-        self._model: Predictor | None = None
+    """Learns from masses and picks what to ask next. Items are positions in `features`.
+
+    Not thread-safe. `full_rescoring` scores every item for every pick, which is the slow standard
+    that benchmarks hold the usual way against.
+    """
+
+    def __init__(self, features: FeatureSet, setup: Setup, *, full_rescoring: bool = False) -> None:
+        self.setup = setup
+        self._pool = Pool(features)
+        self._classifier = classifiers.BY_NAME[setup.classifier](self._pool, setup.seed)
+        self._context = Context(self._pool, self._classifier, setup, full_rescoring)
+        self._strategy = strategies.BY_NAME[setup.strategy](self._context)
+        self._strategy.make_room()
+
+    @property
+    def features(self) -> FeatureSet:
+        return self._pool.features
 
     def learn(self, changes: Mapping[int, Mass | None]) -> None:
-        for item, mass in changes.items():
-            if mass is None:
-                self._masses.pop(item, None)
-            else:
-                self._masses[item] = mass
-        self._model = None
+        """These items' fused masses are now these; None is no answer."""
+        self._checked(integers(changes))
+        if changed := self._pool.set_masses(changes):
+            self._follow(changed)
 
     def set_skipped(self, item: int, skipped: bool) -> None:
-        (self._skipped.add if skipped else self._skipped.discard)(item)
+        """A skipped item is not picked, and counts as covered."""
+        self._checked([item])
+        self._pool.set_skipped(int(item), skipped)
 
     def remove(self, items: Iterable[int]) -> None:
-        gone = set(items)
-        self._removed |= gone
-        self.learn(dict.fromkeys(gone))
+        """Forget these items and their answers, for good."""
+        if gone := self._checked(list(items)).tolist():
+            self._follow(self._pool.remove(gone))
 
     def grow(self, features: FeatureSet) -> None:
-        self.features = features
-
-    def unexplored(self, items: ArrayLike) -> Array:
-        return self.predictor().predict_items(self.features, items).novelty
+        """Go on with the same frozen features, to which items were appended."""
+        if features.count < self.features.count:
+            raise ValueError("The new features have fewer items than the learner knows.")
+        self._pool.grow(features)
+        self._strategy.make_room()
 
     def pick(self, *, held: Collection[int] = ()) -> Pick | None:
-        covered = [*self._masses, *self._skipped, *held]
-        is_open = np.ones(self.features.count, bool)
-        is_open[[*covered, *self._removed]] = False
-        if not is_open.any():
-            return None
-        vectors, model = np.asarray(self.features.vectors), self.predictor()
-        if self.setup.strategy == "random" or not len(model.class_ids):
-            scores = np.random.default_rng(self.setup.seed).random(len(vectors))
-            return Pick(int(np.where(is_open, scores, -1).argmax()), "Drawn at random.")
-        words = self.features.tfidf if len(model.bias) else None
-        confidences = model.confidences(vectors, words)
-        if self.setup.strategy == "d-confidence":
-            rows = vectors if words is None else words
-            from sklearn.metrics.pairwise import euclidean_distances
-
-            items = [i for i, mass in self._masses.items() if mass.class_weights()]
-            distances = euclidean_distances(rows, rows[items])
-            member = self._targets(items, model.class_ids) > 0
-            medians = np.stack([np.median(distances[:, m], axis=1) for m in member.T], axis=1)
-            scores = -(confidences / medians.clip(1e-6)).max(1)
-        else:
-            cover = np.exp(-squared_distances(vectors, vectors[covered]).min(1))
-            need = (1 - confidences.max(1)) ** 8
-            near = self.features.neighbours[:, :9]
-            gain = (np.exp(-self.features.neighbour_distances[:, :9]) - cover[near]).clip(0)
-            scores = need * (1 - cover) + (need[near] * gain * (near >= 0)).sum(1)
-        item = int(np.where(is_open, scores, -np.inf).argmax())
-        return Pick(item, "The model is unsure here, far from what has been answered.")
+        """The best item to ask about, away from those `held` by others. None when none is left."""
+        items = np.unique(integers(held))
+        # Another process may have leased an item that these features do not have yet.
+        return self._strategy.pick(items[(items >= 0) & (items < self.features.count)])
 
     def suggest(self, item: int, limit: int = 5) -> list[tuple[int, float]]:
-        model = self.predictor()
-        if not len(model.class_ids):
-            return []
-        words = self.features.tfidf if len(model.bias) else None
-        rows = None if words is None else words[[item]]
-        scores = model.confidences(self.features.vectors[[item]], rows)[0]
-        return [(int(model.class_ids[c]), float(scores[c])) for c in np.argsort(-scores)[:limit]]
+        """The likeliest classes with their scores from 0 to 1, best first."""
+        scores = self._context.survey().confidences(self._checked([item]))[0]
+        best = np.argsort(-scores, kind="stable")[:limit]
+        return list(zip(self._pool.class_ids[best].tolist(), scores[best].tolist(), strict=True))
 
-    def _targets(self, items: list[int], class_ids: Array) -> Array:
-        weights = [self._masses[item].class_weights() for item in items]
-        return np.array([[w.get(c, 0.0) for c in class_ids] for w in weights])
+    def unexplored(self, items: ArrayLike) -> Array:
+        """How far each item is from everything answered or skipped, from 0 to 1."""
+        return 1 - self._context.survey().closeness(self._checked(items))
 
     def predictor(self) -> Predictor:
-        if self._model is None:
-            self._model = self._fit()
-        return self._model
-
-    def _fit(self) -> Predictor:
-        items = [item for item, mass in self._masses.items() if mass.class_weights()]
-        ids = np.array(sorted({c for i in items for c in self._masses[i].class_weights()}), int)
-        basis, targets = np.asarray(self.features.vectors[items]), self._targets(items, ids)
-        if not items:
-            return Predictor(ids, basis, np.empty((0, 0)), np.empty(0))
-        if self.setup.classifier == "svm" and len(set(targets.argmax(1))) == len(ids) > 2:
-            from sklearn.svm import LinearSVC
-
-            rows = basis if self.features.tfidf is None else self.features.tfidf[items]
-            svm = LinearSVC(random_state=0).fit(rows, targets.argmax(1))
-            return Predictor(ids, basis, svm.coef_.T, svm.intercept_)
-        gram = np.exp(-squared_distances(basis, basis)) + 0.1 * np.eye(len(items))
-        return Predictor(ids, basis, np.linalg.solve(gram, targets).astype("f"), np.empty(0))
+        return Predictor(self._classifier.model())
 
     def checkpoint(self) -> dict[str, Array]:
-        entries = [(i, f, w) for i, mass in self._masses.items() for f, w in mass.items()]
+        """Plain arrays that later learning leaves alone."""
         return {
-            "item": np.array([i for i, _, _ in entries], int),
-            "mass": np.array([w for _, _, w in entries]),
-            "is_complement": np.array([f.is_complement for _, f, _ in entries], bool),
-            "size": np.array([len(f.ids) for _, f, _ in entries], int),
-            "ids": np.array([c for _, f, _ in entries for c in f.ids], int),
-            "skipped": np.array(sorted(self._skipped), int),
-            "removed": np.array(sorted(self._removed), int),
+            "signature": np.array(self._signature()),
+            "count": np.array(self.features.count),
+            **prefixed("pool", self._pool.state()),
+            **prefixed("classifier", self._classifier.state()),
+            **prefixed("strategy", self._strategy.state()),
         }
 
     @classmethod
-    def restore(cls, features: FeatureSet, setup: Setup, arrays: Mapping[str, Array]) -> Learner:
-        learner, ids = cls(features, setup), iter(arrays["ids"].tolist())
-        entries: dict[int, list[tuple[Focal, float]]] = {}
-        columns = (arrays[name].tolist() for name in ("item", "mass", "is_complement", "size"))
-        for item, mass, is_complement, size in zip(*columns, strict=True):
-            focal = Focal(frozenset(next(ids) for _ in range(size)), is_complement)
-            entries.setdefault(item, []).append((focal, mass))
-        learner.learn({item: Mass(pairs) for item, pairs in entries.items()})
-        learner._skipped = set(arrays["skipped"].tolist())
-        learner._removed = set(arrays["removed"].tolist())
+    def restore(cls, features: FeatureSet, setup: Setup, arrays: Arrays) -> "Learner":
+        """Go on from a checkpoint made on these features, to which items may have been appended.
+
+        Under another setup it keeps the answers and skips, and learns from them anew.
+        """
+        if features.count < arrays["count"]:
+            raise ValueError("The checkpoint knows more items than the features have.")
+        learner = cls(features, setup)
+        pool = learner._pool
+        pool.load(under("pool", arrays))
+        if str(arrays["signature"]) == learner._signature():
+            learner._classifier.load(under("classifier", arrays))
+            learner._strategy.load(under("strategy", arrays))
+        else:
+            learner._follow([Change(item, None, answer) for item, answer in pool.examples.items()])
+        if features.count > arrays["count"]:
+            learner.grow(features)
         return learner
+
+    def _signature(self) -> str:
+        return f"{_STATE_VERSION} {self.setup} {self.features.encoder}"
+
+    def _follow(self, changes: list[Change]) -> None:
+        self._strategy.update(changes, self._classifier.update(changes))
+
+    def _checked(self, items: ArrayLike) -> Array:
+        positions = np.asarray(items, np.int64)
+        outside = positions[(positions < 0) | (positions >= self.features.count)]
+        if len(outside):
+            raise IndexError(f"There is no item {outside[0]} among {self.features.count}.")
+        return positions

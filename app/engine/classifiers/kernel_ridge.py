@@ -1,0 +1,140 @@
+"""One-against-rest kernel ridge regression, updated an answer at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.engine.arrays import Array, Arrays, Sparse, blocks, integers, lots
+from app.engine.classifiers.base import Classifier, Model, Step
+from app.engine.classifiers.posterior import Observations, Posterior
+from app.engine.pool import Answer, Change, Pool, targets
+
+BASIS = 1024
+"""So many examples enter the basis freely. Later ones train the weights of those."""
+PER_CLASS = 2
+"""So many of each class enter all the same, or a late class could not be told from the rest."""
+LARGEST_BASIS = 3072
+
+
+@dataclass(frozen=True, eq=False)
+class KernelExpansion(Model):
+    """Scores are `dual` (classes, m) times the kernel to the anchors.
+
+    `withdrawn` lists the anchors that are no longer examples.
+    """
+
+    dual: Array
+    withdrawn: Array
+
+    def confidences(self, vectors: Array, tfidf: Sparse | None) -> Array:
+        return self.assess(vectors, tfidf)[0]
+
+    def assess(self, vectors: Array, tfidf: Sparse | None) -> tuple[Array, Array]:
+        kernel = self.points.kernel(vectors)
+        # Class by class in memory, which makes the best class quick to find.
+        confidences = (self.dual @ kernel.T).clip(0, 1).T
+        kernel[:, self.withdrawn] = 0
+        return confidences, kernel.max(axis=1, initial=0)
+
+
+class KernelRidge(Classifier):
+    """Regression on each answer's shares of the classes (Saunders, Gammerman and Vovk 1998)."""
+
+    def __init__(self, pool: Pool, seed: int) -> None:
+        super().__init__(pool, seed)
+        self._class_ids = integers(())
+        self._slots: dict[int, int] = {}
+        self._withdrawn: set[int] = set()
+        # The basis may grow after an example is learned; it must be taken back as it went in.
+        self._spans: dict[int, int] = {}
+        self._posterior = Posterior(pool.features.vectors[:0], 0, [])
+
+    def update(self, changes: Sequence[Change]) -> list[Step] | None:
+        super().update(changes)
+        is_many = len(changes) > 200 + len(self._pool.examples) // 16
+        # The vector of a removed item must not live on in a downloaded model.
+        if is_many or not self._pool.removed.isdisjoint(self._slots):
+            self._refit()
+            return None
+        steps = [self._withdraw(item, old) for item, old, _ in changes if old]
+        if not np.array_equal(self._class_ids, self._pool.class_ids):
+            rows = {class_id: row for row, class_id in enumerate(self._class_ids.tolist())}
+            self._class_ids = self._pool.class_ids
+            self._posterior.arrange_classes(integers([rows.get(c, -1) for c in self._class_ids]))
+        return steps + [self._add(item, new) for item, _, new in changes if new]
+
+    def _build(self) -> Model:
+        withdrawn = integers([self._slots[item] for item in self._withdrawn])
+        posterior = self._posterior
+        return KernelExpansion(self._class_ids, posterior.basis, posterior.dual, withdrawn)
+
+    def _add(self, item: int, answer: Answer) -> Step:
+        self._withdrawn.discard(item)
+        if item not in self._slots and self._deserves_slot(answer):
+            self._slots[item] = len(self._slots)
+            self._posterior.extend(self._pool.features.vectors[[item]])
+        span = self._spans[item] = len(self._slots)
+        sizes = self._posterior.observe(self._observations([item], [answer]), span, 1)
+        return Step(self._class_ids, sizes, is_withdrawal=False)
+
+    def _withdraw(self, item: int, answer: Answer) -> Step:
+        if item in self._slots:
+            self._withdrawn.add(item)
+        span = self._spans.pop(item)
+        sizes = self._posterior.observe(self._observations([item], [answer]), span, -1)
+        return Step(self._class_ids, sizes, is_withdrawal=True)
+
+    def _deserves_slot(self, answer: Answer) -> bool:
+        if len(self._slots) >= LARGEST_BASIS:
+            return False
+        return len(self._slots) - len(self._withdrawn) < BASIS or any(
+            len(self._pool.members[class_id].keys() & self._slots.keys()) < PER_CLASS
+            for class_id in answer.shares
+        )
+
+    def _observations(self, items: list[int], answers: list[Answer]) -> Observations:
+        return Observations(
+            self._pool.features.vectors[items],
+            integers([self._slots.get(item, -1) for item in items]),
+            targets(answers, self._class_ids),
+            np.array([answer.weight for answer in answers]),
+        )
+
+    def _refit(self) -> None:
+        items, answers = list(self._pool.examples), list(self._pool.examples.values())
+        basis = self._choose_basis()
+        self._class_ids = self._pool.class_ids
+        self._slots = {item: slot for slot, item in enumerate(basis)}
+        self._withdrawn = set()
+        self._spans = dict.fromkeys(items, len(basis))
+        self._posterior = Posterior(
+            self._pool.features.vectors[basis],
+            len(self._class_ids),
+            (self._observations(items[at], answers[at]) for at in blocks(len(items), len(basis))),
+        )
+
+    def _choose_basis(self) -> list[int]:
+        """Take from the classes in turn, at random within each."""
+        turns: dict[int, int] = {}
+        for members in self._pool.members.values():
+            items = integers(members)
+            for turn, item in enumerate(items[lots(items, self._seed).argsort()][:BASIS].tolist()):
+                turns[item] = min(turn, turns.get(item, turn))
+        size = max(BASIS, sum(turn < PER_CLASS for turn in turns.values()))
+        return sorted(turns, key=lambda item: (turns[item], item))[: min(size, LARGEST_BASIS)]
+
+    def state(self) -> dict[str, Array]:
+        return self._posterior.state() | {
+            "basis": integers(self._slots),
+            "learned": integers(self._spans),
+            "spans": integers(self._spans.values()),
+        }
+
+    def load(self, state: Arrays) -> None:
+        super().load(state)
+        self._class_ids = self._pool.class_ids
+        self._slots = {item: slot for slot, item in enumerate(state["basis"].tolist())}
+        self._withdrawn = self._slots.keys() - self._pool.examples.keys()
+        self._spans = dict(zip(state["learned"].tolist(), state["spans"].tolist(), strict=True))
+        self._posterior.load(self._pool.features.vectors[state["basis"]], state)

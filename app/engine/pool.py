@@ -1,0 +1,189 @@
+"""What is known about each item: its answer, a skip, or that it is gone."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from app.belief import Focal, Mass
+from app.engine.arrays import Array, Arrays, Sparse, integers, with_room
+from app.features import FeatureSet
+
+CERTAIN = 0.95
+"""What a lone certain answer fuses to. From here up an answer is one whole example."""
+
+_RECENT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A fused mass as a lesson: `shares` of the classes sum to 1, and `weight` is up to 1."""
+
+    mass: Mass
+    shares: dict[int, float]
+    weight: float
+
+    @classmethod
+    def of(cls, mass: Mass) -> "Answer":
+        weights = mass.class_weights()
+        total = sum(weights.values())
+        shares = {class_id: weights[class_id] / total for class_id in sorted(weights)}
+        return cls(mass, shares, min(total / CERTAIN, 1.0))
+
+
+def targets(answers: Collection[Answer], class_ids: Array) -> Array:
+    """The answers' shares as (answers, classes), for ascending `class_ids`."""
+    table = np.zeros((len(answers), len(class_ids)))
+    rows = [row for row, answer in enumerate(answers) for _ in answer.shares]
+    columns = class_ids.searchsorted([c for answer in answers for c in answer.shares])
+    table[rows, columns] = [share for answer in answers for share in answer.shares.values()]
+    return table
+
+
+class Change(NamedTuple):
+    """An item's example went from `old` to `new`; None where it names no class."""
+
+    item: int
+    old: Answer | None
+    new: Answer | None
+
+
+class Pool:
+    """The corpus and the answers, which classifiers and strategies read and never change.
+
+    `examples` are the answers that name a class, and `blanks` those that do not. Both, like
+    `skipped`, are in order of arrival. `members` gives each class's examples with their weights.
+    `version` counts changes, and `recent` holds the items of the last few.
+    """
+
+    def __init__(self, features: FeatureSet) -> None:
+        self.features = features
+        self.examples: dict[int, Answer] = {}
+        self.blanks: dict[int, Answer] = {}
+        self.skipped: dict[int, None] = {}
+        self.removed: set[int] = set()
+        self.members: dict[int, dict[int, float]] = {}
+        self.class_ids: Array = integers(())
+        self.version = 0
+        self.recent: deque[int] = deque(maxlen=_RECENT)
+        self.is_covered = self.is_closed = np.zeros(0, bool)
+        self.grow(features)
+        # Most answers are alike, so 100,000 of them share a few hundred objects.
+        self._distinct: dict[frozenset[tuple[Focal, float]], Answer] = {}
+
+    def grow(self, features: FeatureSet) -> None:
+        self.features = features
+        self.is_covered = with_room(self.is_covered, features.count)
+        self.is_closed = with_room(self.is_closed, features.count)
+        self.version += 1
+
+    def open_items(self, held: Array) -> Array:
+        """Every item that may be asked."""
+        is_open = ~self.is_closed[: self.features.count]
+        is_open[held] = False
+        return np.flatnonzero(is_open)
+
+    def words(self, items: Array, wanted: bool) -> Sparse | None:
+        """TF-IDF rows, which are loaded only for those who want them."""
+        tfidf = self.features.tfidf if wanted else None
+        return None if tfidf is None else tfidf[items]
+
+    def set_masses(self, masses: Mapping[int, Mass | None]) -> list[Change]:
+        changes = []
+        for item, mass in masses.items():
+            new = None if mass is None or item in self.removed else self._answer(mass)
+            if new is not (self.examples.get(item) or self.blanks.get(item)):
+                changes.append(self._replace(int(item), new))
+        self.class_ids = np.sort(integers(self.members))
+        return [change for change in changes if change.old or change.new]
+
+    def set_skipped(self, item: int, skipped: bool) -> None:
+        if skipped == (item in self.skipped) or item in self.removed:
+            return
+        if skipped:
+            self.skipped[item] = None
+        else:
+            del self.skipped[item]
+        self._touch(item)
+
+    def remove(self, items: Collection[int]) -> list[Change]:
+        for item in items:
+            self.set_skipped(item, False)
+            self.removed.add(item)
+            self._touch(item)
+        return self.set_masses(dict.fromkeys(items))
+
+    def _answer(self, mass: Mass) -> Answer:
+        key = frozenset(mass.items())
+        if key not in self._distinct:
+            self._distinct[key] = Answer.of(mass)
+        return self._distinct[key]
+
+    def _replace(self, item: int, new: Answer | None) -> Change:
+        self.blanks.pop(item, None)
+        old = self.examples.pop(item, None)
+        for class_id in old.shares if old else ():
+            del self.members[class_id][item]
+            if not self.members[class_id]:
+                del self.members[class_id]
+        if new:
+            (self.examples if new.shares else self.blanks)[item] = new
+            for class_id, share in new.shares.items():
+                self.members.setdefault(class_id, {})[item] = share * new.weight
+        self._touch(item)
+        return Change(item, old, self.examples.get(item))
+
+    def _touch(self, item: int) -> None:
+        is_covered = item in self.examples or item in self.blanks or item in self.skipped
+        self.is_covered[item] = is_covered
+        self.is_closed[item] = is_covered or item in self.removed
+        self.recent.append(item)
+        self.version += 1
+
+    def state(self) -> dict[str, Array]:
+        answers = [*self.examples.values(), *self.blanks.values()]
+        numbers = {answer: number for number, answer in enumerate(dict.fromkeys(answers))}
+        return {
+            "items": np.concatenate([integers(self.examples), integers(self.blanks)]),
+            "answers": integers([numbers[answer] for answer in answers]),
+            "skipped": integers(self.skipped),
+            "removed": integers(self.removed),
+            "recent": integers(self.recent),
+            "version": np.array(self.version),
+            **_masses_to_arrays(answer.mass for answer in numbers),
+        }
+
+    def load(self, state: Arrays) -> None:
+        distinct = [self._answer(mass) for mass in _masses_from_arrays(state)]
+        for item, number in zip(state["items"].tolist(), state["answers"].tolist(), strict=True):
+            self._replace(item, distinct[number])
+        for item in state["skipped"].tolist():
+            self.set_skipped(item, True)
+        self.remove(state["removed"].tolist())
+        self.recent = deque(state["recent"].tolist(), _RECENT)
+        self.version = int(state["version"])
+
+
+def _masses_to_arrays(masses: Iterable[Mass]) -> dict[str, Array]:
+    entries = [list(mass.items()) for mass in masses]
+    focals = [focal for pairs in entries for focal, _ in pairs]
+    return {
+        "mass_sizes": integers([len(pairs) for pairs in entries]),
+        "focal_masses": np.array([weight for pairs in entries for _, weight in pairs], float),
+        "focal_is_complement": np.array([focal.is_complement for focal in focals], bool),
+        "focal_sizes": integers([len(focal.ids) for focal in focals]),
+        "focal_ids": integers([class_id for focal in focals for class_id in focal.ids]),
+    }
+
+
+def _masses_from_arrays(arrays: Arrays) -> list[Mass]:
+    ids = iter(arrays["focal_ids"].tolist())
+    columns = (arrays[f"focal_{name}"].tolist() for name in ("sizes", "is_complement", "masses"))
+    entries = (
+        (Focal(frozenset(islice(ids, size)), is_complement), weight)
+        for size, is_complement, weight in zip(*columns, strict=True)
+    )
+    return [Mass(islice(entries, size)) for size in arrays["mass_sizes"].tolist()]
