@@ -35,6 +35,11 @@ class Points:
         return np.asarray(self.kernel(rows).max(axis=1, initial=0))
 
 
+def kernel_to_one(rows: Array, vector: Array) -> Array:
+    """From `rows` (n, d) to `vector` (d,), by differences, which stay exact far from the origin."""
+    return np.asarray(np.exp(-np.minimum(squared_lengths(rows - vector), _FARTHEST)))
+
+
 def squared_lengths(rows: Array | Sparse) -> Array:
     if isinstance(rows, np.ndarray):
         return np.asarray(np.einsum("ij,ij->i", rows, rows))

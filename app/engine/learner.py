@@ -43,6 +43,14 @@ class Learner:
         if changed := self._pool.set_masses(changes):
             self._follow(changed)
 
+    def name_classes(self, names: Mapping[int, str]) -> None:
+        """Tell what classes are called, before or after their first answer. Repeats cost little.
+
+        On text, `kernel-ridge` learns a class's name as one more of its examples.
+        """
+        if self.features.kind == "text" and self._pool.set_names(names):
+            self._follow([])
+
     def set_skipped(self, item: int, skipped: bool) -> None:
         """A skipped item is not picked, and counts as covered."""
         self._checked([item])

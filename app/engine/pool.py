@@ -67,6 +67,8 @@ class Pool:
         self.removed: set[int] = set()
         self.members: dict[int, dict[int, float]] = {}
         self.class_ids: Array = integers(())
+        self.class_sizes: Array = np.zeros(0, np.float32)
+        self.names: dict[int, str] = {}
         self.version = 0
         self.recent: deque[int] = deque(maxlen=_RECENT)
         self.is_covered = self.is_closed = np.zeros(0, bool)
@@ -97,8 +99,17 @@ class Pool:
             new = None if mass is None or item in self.removed else self._answer(mass)
             if new is not (self.examples.get(item) or self.blanks.get(item)):
                 changes.append(self._replace(int(item), new))
-        self.class_ids = np.sort(integers(self.members))
+        class_ids = sorted(self.members)
+        self.class_ids = integers(class_ids)
+        self.class_sizes = np.array([len(self.members[c]) for c in class_ids], np.float32)
         return [change for change in changes if change.old or change.new]
+
+    def set_names(self, names: Mapping[int, str]) -> bool:
+        """Whether a class that has examples got another name."""
+        is_renamed = any(self.names.get(c) != names[c] for c in names.keys() & self.members.keys())
+        self.names.update(names)
+        self.version += is_renamed
+        return is_renamed
 
     def set_skipped(self, item: int, skipped: bool) -> None:
         if skipped == (item in self.skipped) or item in self.removed:
@@ -153,6 +164,7 @@ class Pool:
             "removed": integers(self.removed),
             "recent": integers(self.recent),
             "version": np.array(self.version),
+            **names_to_arrays(self.names.items()),
             **_masses_to_arrays(answer.mass for answer in numbers),
         }
 
@@ -163,8 +175,20 @@ class Pool:
         for item in state["skipped"].tolist():
             self.set_skipped(item, True)
         self.remove(state["removed"].tolist())
+        self.names = dict(names_from_arrays(state))
         self.recent = deque(state["recent"].tolist(), _RECENT)
         self.version = int(state["version"])
+
+
+def names_to_arrays(names: Collection[tuple[int, str]]) -> dict[str, Array]:
+    return {
+        "named": integers([class_id for class_id, _ in names]),
+        "names": np.array([name for _, name in names], str),
+    }
+
+
+def names_from_arrays(arrays: Arrays) -> list[tuple[int, str]]:
+    return list(zip(arrays["named"].tolist(), arrays["names"].tolist(), strict=True))
 
 
 def _masses_to_arrays(masses: Iterable[Mass]) -> dict[str, Array]:

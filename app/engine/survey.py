@@ -22,6 +22,7 @@ class Survey:
 
     def __init__(self, pool: Pool, model: Model) -> None:
         self.model = model
+        self.version = pool.version
         self._pool = pool
         latest = [
             *islice(reversed(pool.skipped), _LATEST_UNTAUGHT),

@@ -132,7 +132,7 @@ def test_a_predictor_is_frozen_and_travels_as_plain_arrays(learner, known):
 
 
 def test_an_unknown_class_is_more_novel_than_the_known(learner):
-    is_known = LABELS != CLASSES[0]
+    is_known = np.isin(LABELS, CLASSES[1:])
     learner.learn(true_answers(LABELS, np.flatnonzero(is_known)[:20]))
     novelty = learner.predictor().predict(FEATURES.vectors).novelty
     assert 0 <= novelty[is_known].max() < novelty[~is_known].mean() <= 1

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.engine.arrays import Array, Arrays, Sparse, blocks, integers, lots
+from app.engine.arrays import Array, Arrays, Sparse, blocks, integers, lots, prefixed, under
 from app.engine.classifiers.base import Classifier, Model, Step
+from app.engine.classifiers.names import NameExamples
 from app.engine.classifiers.posterior import Observations, Posterior
 from app.engine.pool import Answer, Change, Pool, targets
 
@@ -21,11 +22,11 @@ LARGEST_BASIS = 3072
 class KernelExpansion(Model):
     """Scores are `dual` (classes, m) times the kernel to the anchors.
 
-    `withdrawn` lists the anchors that are no longer examples.
+    `unanswered` lists the anchors that are class names, or whose answer was withdrawn.
     """
 
     dual: Array
-    withdrawn: Array
+    unanswered: Array
 
     def confidences(self, vectors: Array, tfidf: Sparse | None) -> Array:
         return self.assess(vectors, tfidf)[0]
@@ -34,7 +35,7 @@ class KernelExpansion(Model):
         kernel = self.points.kernel(vectors)
         # Class by class in memory, which makes the best class quick to find.
         confidences = (self.dual @ kernel.T).clip(0, 1).T
-        kernel[:, self.withdrawn] = 0
+        kernel[:, self.unanswered] = 0
         return confidences, kernel.max(axis=1, initial=0)
 
 
@@ -48,10 +49,12 @@ class KernelRidge(Classifier):
         self._withdrawn: set[int] = set()
         # The basis may grow after an example is learned; it must be taken back as it went in.
         self._spans: dict[int, int] = {}
+        self._names = NameExamples(pool)
         self._posterior = Posterior(pool.features.vectors[:0], 0, [])
 
     def update(self, changes: Sequence[Change]) -> list[Step] | None:
         super().update(changes)
+        changes = [*changes, *self._names.catch_up()]
         is_many = len(changes) > 200 + len(self._pool.examples) // 16
         # The vector of a removed item must not live on in a downloaded model.
         if is_many or not self._pool.removed.isdisjoint(self._slots):
@@ -65,51 +68,54 @@ class KernelRidge(Classifier):
         return steps + [self._add(item, new) for item, _, new in changes if new]
 
     def _build(self) -> Model:
-        withdrawn = integers([self._slots[item] for item in self._withdrawn])
+        others = (self._withdrawn | self._names.examples.keys()) & self._slots.keys()
+        unanswered = integers([self._slots[item] for item in others])
         posterior = self._posterior
-        return KernelExpansion(self._class_ids, posterior.basis, posterior.dual, withdrawn)
+        return KernelExpansion(self._class_ids, posterior.basis, posterior.dual, unanswered)
 
     def _add(self, item: int, answer: Answer) -> Step:
         self._withdrawn.discard(item)
-        if item not in self._slots and self._deserves_slot(answer):
+        if item not in self._slots and self._deserves_slot(item, answer):
             self._slots[item] = len(self._slots)
-            self._posterior.extend(self._pool.features.vectors[[item]])
-        span = self._spans[item] = len(self._slots)
-        sizes = self._posterior.observe(self._observations([item], [answer]), span, 1)
+        self._spans[item] = len(self._slots)
+        sizes = self._posterior.add(self._observations([item], [answer]))
         return Step(self._class_ids, sizes, is_withdrawal=False)
 
     def _withdraw(self, item: int, answer: Answer) -> Step:
         if item in self._slots:
             self._withdrawn.add(item)
         span = self._spans.pop(item)
-        sizes = self._posterior.observe(self._observations([item], [answer]), span, -1)
+        sizes = self._posterior.take_back(self._observations([item], [answer]), span)
         return Step(self._class_ids, sizes, is_withdrawal=True)
 
-    def _deserves_slot(self, answer: Answer) -> bool:
+    def _deserves_slot(self, item: int, answer: Answer) -> bool:
         if len(self._slots) >= LARGEST_BASIS:
             return False
-        return len(self._slots) - len(self._withdrawn) < BASIS or any(
+        if len(self._slots) - len(self._withdrawn) < BASIS:
+            return True
+        return item >= 0 and any(
             len(self._pool.members[class_id].keys() & self._slots.keys()) < PER_CLASS
             for class_id in answer.shares
         )
 
     def _observations(self, items: list[int], answers: list[Answer]) -> Observations:
         return Observations(
-            self._pool.features.vectors[items],
+            self._names.vectors(items),
             integers([self._slots.get(item, -1) for item in items]),
             targets(answers, self._class_ids),
             np.array([answer.weight for answer in answers]),
         )
 
     def _refit(self) -> None:
-        items, answers = list(self._pool.examples), list(self._pool.examples.values())
+        examples = self._pool.examples | self._names.examples
+        items, answers = list(examples), list(examples.values())
         basis = self._choose_basis()
         self._class_ids = self._pool.class_ids
         self._slots = {item: slot for slot, item in enumerate(basis)}
         self._withdrawn = set()
         self._spans = dict.fromkeys(items, len(basis))
         self._posterior = Posterior(
-            self._pool.features.vectors[basis],
+            self._names.vectors(basis),
             len(self._class_ids),
             (self._observations(items[at], answers[at]) for at in blocks(len(items), len(basis))),
         )
@@ -122,10 +128,13 @@ class KernelRidge(Classifier):
             for turn, item in enumerate(items[lots(items, self._seed).argsort()][:BASIS].tolist()):
                 turns[item] = min(turn, turns.get(item, turn))
         size = max(BASIS, sum(turn < PER_CLASS for turn in turns.values()))
+        turns |= dict.fromkeys(self._names.examples, PER_CLASS)
         return sorted(turns, key=lambda item: (turns[item], item))[: min(size, LARGEST_BASIS)]
 
     def state(self) -> dict[str, Array]:
-        return self._posterior.state() | {
+        return {
+            **prefixed("posterior", self._posterior.state()),
+            **prefixed("names", self._names.state()),
             "basis": integers(self._slots),
             "learned": integers(self._spans),
             "spans": integers(self._spans.values()),
@@ -135,6 +144,7 @@ class KernelRidge(Classifier):
         super().load(state)
         self._class_ids = self._pool.class_ids
         self._slots = {item: slot for slot, item in enumerate(state["basis"].tolist())}
-        self._withdrawn = self._slots.keys() - self._pool.examples.keys()
         self._spans = dict(zip(state["learned"].tolist(), state["spans"].tolist(), strict=True))
-        self._posterior.load(self._pool.features.vectors[state["basis"]], state)
+        self._withdrawn = self._slots.keys() - self._spans.keys()
+        self._names.load(under("names", state))
+        self._posterior.load(under("posterior", state))

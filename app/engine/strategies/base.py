@@ -19,15 +19,18 @@ class Pick(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     pool: Pool
     classifier: Classifier
     setup: Setup
     full_rescoring: bool
+    _survey: Survey | None = None
 
     def survey(self) -> Survey:
-        return Survey(self.pool, self.classifier.model())
+        if self._survey is None or self._survey.version != self.pool.version:
+            self._survey = Survey(self.pool, self.classifier.model())
+        return self._survey
 
 
 class Strategy(ABC):

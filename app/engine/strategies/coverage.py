@@ -7,7 +7,7 @@ from app.engine.strategies.base import Context
 from app.engine.strategies.shortlist import Shortlisted
 from app.engine.survey import Survey
 
-NEIGHBOURS = 9
+NEIGHBOURS = 7
 SHARPNESS = 8
 
 _STILL_RECENT = 0.8
@@ -32,7 +32,8 @@ class DConfidenceCoverage(Shortlisted):
 
     def _measure(self, items: Array, confidences: Array) -> Array:
         doubt = 1 - confidences.max(axis=1, initial=0)
-        return np.asarray(doubt**SHARPNESS * self._pool.features.substance[items])
+        class_size = 1 + confidences @ (self._pool.class_sizes - 1).clip(0)
+        return np.asarray(doubt**SHARPNESS / class_size * self._pool.features.substance[items])
 
     def _rescore(self, items: Array, survey: Survey) -> None:
         self._assess(items, survey, "need")
@@ -62,7 +63,9 @@ class DConfidenceCoverage(Shortlisted):
         kernel[pool.is_closed[nearby]] = 0
         # The item itself tells more about a neighbour than an old assessment does.
         nearby = np.where(cells["scored_at"][nearby] > _STILL_RECENT * pool.version, nearby, own)
-        return np.asarray(cells["need"][nearby] * (kernel - cells["closeness"][nearby]).clip(0))
+        return np.asarray(
+            cells["need"][nearby] * (kernel**2 - cells["closeness"][nearby] ** 2).clip(0)
+        )
 
     def _reason(self, item: int, survey: Survey) -> str:
         items = np.array([item])
