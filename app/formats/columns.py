@@ -7,7 +7,7 @@ from statistics import fmean
 from app.formats.labels import SKIPPED_BY, Votes
 from app.formats.problems import FileProblem
 from app.formats.records import NO_COLUMN, Layout, ReadOptions, name_key
-from app.formats.table import Table
+from app.formats.table import FILE_COLUMN, Table
 from app.formats.values import as_text, is_number
 
 # In order of preference.
@@ -60,7 +60,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Layout:
         columns, options.id_column, table.id_column or find(columns, *ID_NAMES), (*texts, label)
     )
     layout = replace(layout, id_column=id_column, label_column=label)
-    taken = {label, id_column, own_label_column(table), *table.withheld_columns}
+    taken = {label, id_column, own_label_column(table), FILE_COLUMN, *table.withheld_columns}
     free = [column for column in columns if column not in taken]
 
     if not texts and not tabular:
@@ -126,11 +126,8 @@ def _text_column(table: Table, free: Sequence[str], kind: str | None) -> tuple[s
 
 
 def _has_values(table: Table, column: str) -> bool:
-    return any(as_text(cells.get(column)).strip() for cells in _plain_rows(table, column))
-
-
-def _plain_rows(table: Table, column: str) -> list[dict[str, object]]:
-    return [cells for cells in table.sample if not isinstance(cells.get(column), Votes)]
+    cells = (row.get(column) for row in table.sample)
+    return any(as_text(cell).strip() for cell in cells if not isinstance(cell, Votes))
 
 
 def _words_in(table: Table, column: str) -> list[str]:

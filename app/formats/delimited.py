@@ -32,6 +32,19 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*[\r\n]')
 _SNIFFER_MODES = ("", ", ignore_errors = true", ", null_padding = true")
 
 
+def looks_like(head: str) -> bool:
+    """For a file whose name does not say so, such as a spreadsheet's "Unicode text"."""
+    lines = [line for line in head.splitlines()[:20] if line.strip()]
+    tabs = {line.strip().count("\t") for line in lines}
+    if len(lines) > 1 and len(tabs) == 1 and tabs != {0}:
+        return True
+    headers = (re.split(r"[,;\t|]", line.replace('"', "")) for line in lines[:3])
+    return any(
+        len(cells) > 1 and has_known_name(cells) and not cells[1].startswith(" ")
+        for cells in headers
+    )
+
+
 def read(upload: Upload, text: TextFile) -> Table:
     # The module has no setting per reader, and its default is less than users bring.
     csv.field_size_limit(MAX_CELL_CHARS)

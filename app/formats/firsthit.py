@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from app.formats import flat
-from app.formats.json_files import parse
+from app.formats.json_files import parse, typed
 from app.formats.labels import Vote, Votes, class_names
 from app.formats.problems import BadValue
-from app.formats.records import ImportedAnswer, NamedSet, name_key
+from app.formats.records import ImportedAnswer, NamedSet, ReadOptions, name_key
 from app.formats.table import Cells, Table, converted, from_tool
 from app.formats.values import as_text, as_time, storable, table_text
 
@@ -17,7 +17,7 @@ _SOURCE_RANKS = {"review": 2, "answer": 1}
 _MASS_TOLERANCE = 1e-6
 
 
-def recognize(table: Table) -> Table | None:
+def recognize(table: Table, options: ReadOptions) -> Table | None:
     is_export = table.has("row", "external_id", "text", "classes", "mass") or (
         table.has("text") and any(_looks_like_mass(cells.get("mass")) for cells in table.sample)
     )
@@ -56,16 +56,8 @@ def _cells(row: Cells, escaped: bool) -> Cells | None:
         if not users.get(name):
             users.pop(name, None)
         elif isinstance(users[name], str):
-            users[name] = _typed(users[name])
+            users[name] = typed(users[name])
     return own | users
-
-
-def _typed(cell: str) -> Any:
-    try:
-        return storable(parse(cell))
-    except BadValue:
-        # Edited in a spreadsheet since it was exported.
-        return cell
 
 
 def _list_in(row: Cells, name: str) -> list[Any]:

@@ -37,9 +37,9 @@ def header(context: ExportContext) -> list[str]:
 
 
 def cells(row: dict[str, Any], context: ExportContext) -> list[Any]:
-    """In the order of `header`: `row` and `conflict` are numbers, the rest text or None."""
+    """In the order of `header`: text or None, but for `row`, `conflict` and `deleted`."""
     if row.get("deleted"):
-        marks = {"row": row["row"], "deleted": "true"}
+        marks = {"row": row["row"], "deleted": True}
         return [*map(marks.get, OWN_COLUMNS), *[None] * len(context.meta_columns)]
     meta = row["meta"]
     values = [meta.get(name) for name in context.meta_columns]

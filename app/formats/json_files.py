@@ -37,6 +37,14 @@ def parse(text: str) -> Any:
         raise _fault(error) from None
 
 
+def typed(cell: str) -> Any:
+    """The JSON value in a cell, or the cell itself if it holds none."""
+    try:
+        return storable(parse(cell))
+    except BadValue:
+        return cell
+
+
 def _fault(error: Exception) -> FileProblem:
     if isinstance(error, RecursionError):
         return nested_too_deep()

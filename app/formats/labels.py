@@ -13,7 +13,6 @@ from app.formats.values import as_text, storable
 LABEL_LISTS = ("one_of", "first", "ignore")
 # The cell in which a tool's reader names who skipped the row. No file's column has a NUL.
 SKIPPED_BY = "\0skipped_by"
-ANONYMOUS = "imported"
 _LONGEST_LIST = 10_000
 
 
@@ -40,13 +39,6 @@ class Votes(list[Vote | ImportedAnswer]):
                 names += [name for part in named for name in part.classes]
         distinct = list(dict.fromkeys(names))
         return distinct if len(distinct) > 1 else next(iter(distinct), None)
-
-
-def span_project(tool: str) -> FileProblem:
-    return FileProblem(
-        f"this is a {tool} span project, which marks parts of a text. "
-        "Only labels of whole documents can be imported."
-    )
 
 
 def class_names(value: Any) -> tuple[str, ...]:

@@ -25,11 +25,11 @@ class Source:
         self._table = table
         self._options = options
         self._finished = False
-        self._withheld = table.withheld_columns
-        label = own_label_column(table)
+        withheld = list(table.withheld_columns)
         # A tool's labels that give way to another column are still not for annotators' eyes.
-        if label and (options.label_column == NO_COLUMN or table.tool):
-            self._withheld += (label,) if label != self.layout.label_column else ()
+        if (label := own_label_column(table)) and (options.label_column == NO_COLUMN or table.tool):
+            withheld.insert(0, label)
+        self._withheld = [name for name in withheld if name != self.layout.label_column]
 
     @property
     def fraction_read(self) -> float:

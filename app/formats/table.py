@@ -13,6 +13,9 @@ from app.formats.records import ReadOptions
 SAMPLE_ROWS = 200
 SAMPLE_CHARS = 2_000_000
 
+# Added to the rows of a zip with several data files.
+FILE_COLUMN = "source_file"
+
 Cells = dict[str, Any]
 # A bad row is handed on, not raised, so that its reader can go on with the next.
 Row = tuple[int, Cells | FileProblem]
@@ -42,6 +45,7 @@ class Table:
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     header_row: int | None = None
+    dataset_info: bytes | None = None
     # The rest is what a known tool's file says of itself.
     tool: str | None = None
     text_columns: tuple[str, ...] = ()

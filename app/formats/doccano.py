@@ -1,0 +1,87 @@
+"""doccano's JSONL, JSON and CSV, alone or as its zip of a file a member."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import Any
+
+from app.formats.annotations import (
+    by_id_and_text,
+    grouped,
+    holds_spans,
+    mapping,
+    objects,
+    person,
+    span_project,
+    with_extras,
+)
+from app.formats.columns import LABEL
+from app.formats.labels import Vote, Votes
+from app.formats.records import ReadOptions
+from app.formats.table import Cells, Row, Table, converted, from_tool
+from app.formats.values import as_time
+
+TOOL = "doccano"
+_LABEL_KEYS = (LABEL, "labels", "cats", "annotations", "entities")
+_OWN_KEYS = (*_LABEL_KEYS, "Comments", "username", "annotation_approver", "meta", "relations")
+_SHARED_FILE = "all"
+_ROWS_BETWEEN_ANSWERS = 20_000
+
+
+def recognize(table: Table, options: ReadOptions) -> Table | None:
+    if not table.has("text"):
+        return None
+    is_doccano = (
+        (table.has("Comments", "id") and any(map(table.has, _LABEL_KEYS)))
+        or table.has("annotation_approver")
+        or any(
+            (isinstance(row.get("labels"), list) and LABEL not in row)
+            or any("user" in entry for entry in objects(row.get("annotations")))
+            or holds_spans(row.get(LABEL))
+            for row in table.sample
+        )
+    )
+    if not is_doccano:
+        return None
+    rows = converted(table, lambda row: _cells(row, joined=table.separator is not None))
+    return from_tool(table, TOOL, rows, label_column=LABEL)
+
+
+def _cells(row: Cells, joined: bool) -> Cells:
+    if "cats" not in row and any(holds_spans(row.get(key)) for key in _LABEL_KEYS):
+        raise span_project(TOOL)
+    cells = {name: value for name, value in row.items() if name not in _OWN_KEYS}
+    if row.get("Comments"):
+        cells["Comments"] = row["Comments"]
+    value = next((row[key] for key in (LABEL, "labels", "cats") if key in row), None)
+    votes = Votes([Vote(_split(value) if joined else value, person(row.get("username")))])
+    by_user: dict[str | None, Vote] = {}
+    for entry in objects(row.get("annotations")):
+        user = person(entry.get("user"))
+        vote = by_user.setdefault(user, Vote([], user, as_time(entry.get("created_at"))))
+        vote.value.append(entry.get(LABEL))
+    votes.extend(by_user.values())
+    meta = row.get("meta")
+    extras = mapping(meta) if isinstance(meta, dict) or meta is None else {"meta": meta}
+    return with_extras(cells | {LABEL: votes}, extras)
+
+
+def _split(cell: Any) -> Any:
+    # doccano joins with "#" and escapes nothing, so "C#" can only be one name.
+    names = cell.split("#") if isinstance(cell, str) else [""]
+    return names if all(names) else cell
+
+
+def merged(files: Mapping[str, Table]) -> Iterator[Row]:
+    """One row a document from the members' files, which are named after who answered."""
+    signed = [_signed(table, member) for member, table in files.items()]
+    in_turns = (row for row in chain.from_iterable(zip_longest(*signed)) if row)
+    return grouped(in_turns, by_id_and_text, _ROWS_BETWEEN_ANSWERS)
+
+
+def _signed(table: Table, member: str) -> Iterator[Row]:
+    def sign(cells: Cells) -> Cells:
+        votes = (replace(vote, annotator=vote.annotator or member) for vote in cells[LABEL])
+        return cells | {LABEL: Votes(votes)}
+
+    return table.rows if member == _SHARED_FILE else converted(table, sign)
