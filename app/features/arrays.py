@@ -18,16 +18,22 @@ _NEGLIGIBLE = 1e-5
 
 def unit_rows(rows: Floats) -> Floats:
     """Scale (n, d) to rows of unit length. Rows with no direction all take the first axis."""
-    lengths = np.linalg.norm(rows, axis=1)
+    lengths = np.sqrt(np.einsum("nd,nd->n", rows, rows))
     scaled: Floats = rows / np.maximum(lengths, _NEGLIGIBLE)[:, None]
     scaled[lengths < _NEGLIGIBLE] = np.eye(1, rows.shape[1])
     return scaled
 
 
-def principal_axes(rows: Floats, most: int) -> Floats:
-    """The (d, at most `most`) orthonormal axes that keep most of the length of `rows` (n, d)."""
-    _, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    return np.ascontiguousarray(axes[:, ::-1][:, :most], dtype=np.float32)
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The leading right singular vectors (d, r) of `rows` (n, d), and singular values (r,).
+
+    Axes along which the rows have no extent are left out, but one is always kept.
+    """
+    squares, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    squares, axes = squares[::-1], axes[:, ::-1]
+    kept = np.clip(np.count_nonzero(squares > _NEGLIGIBLE * squares[0]), 1, DIMENSIONS)
+    extents = np.sqrt(np.maximum(squares[:kept], _NEGLIGIBLE**2))
+    return np.ascontiguousarray(axes[:, :kept], np.float32), extents.astype(np.float32)
 
 
 def spread(count: int, most: int) -> NDArray[np.int64]:

@@ -1,28 +1,32 @@
-"""Building a folder of features and appending to it, a chunk at a time."""
+"""Building a folder of features, and appending to it."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from app.features.arrays import spread
 from app.features.cache import TRANSFORM, Cache
-from app.features.embedder import Embedder
+from app.features.chunks import ChunkReader
 from app.features.errors import DamagedFeatures
-from app.features.graph import Index, link_back
+from app.features.graph import NEIGHBOURS, Index, link_back, measure, smooth
 from app.features.items import Item, Items, Kind
 from app.features.lexicon import Lexicon
 from app.features.table import TableTransform, read_rows
-from app.features.text import TextTransform, read_texts
-from app.features.transform import CHUNK, Encoded, Transform
+from app.features.terms import MAX_CHARACTERS
+from app.features.text import Meaning, TextTransform, text_reader
+from app.features.transform import Encoded, Transform
 
-_SAMPLE = 16_000
-_IN_FLIGHT = 4
+Progress = Callable[[float], None]
+
+_GLIMPSE = 256
+_SAMPLE_RANGE = (2_000, 16_000)
+_SAMPLE_BYTES = 8_000_000
+# Embedding is slow, so its chunks are small enough to show progress and to be cancelled.
+_CHUNK, _EMBEDDED_CHUNK = 2048, 512
+_READING_SHARE, _EMBEDDED_READING_SHARE = 0.6, 0.95
 
 
 def build(
@@ -33,38 +37,35 @@ def build(
     encoder: str = "lexical",
     words_from: Path | None = None,
     executor: Executor | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> None:
-    """Fit a transform on a sample of `items`, and write the features of them all to `folder`."""
-    count = len(items)
-    if not count:
+    """Fit a transform on a sample of `items`, and write the features of them all to `folder`.
+
+    `encoder` is `lexical`, `auto`, or a model's hub name or folder; tables ignore it. `words_from`
+    is a build of the same texts, whose word topics are reused. `progress` gets the share done, and
+    may raise to cancel.
+    """
+    if not len(items):
         raise ValueError("Features need at least one item.")
-    embedder = Embedder.fetch(encoder) if kind == "text" and encoder != "lexical" else None
-    job = _Job(items, executor, progress, count)
-    sampled = spread(count, _SAMPLE)
-    chunks = [sampled[at : at + CHUNK].tolist() for at in range(0, len(sampled), CHUNK)]
+    glimpse = items.read(spread(len(items), _GLIMPSE).tolist())
+    meaning = None
+    if kind == "text" and encoder != "lexical":
+        meaning = Meaning.for_corpus(encoder, glimpse)
+    size, reading, linking = _pace(meaning, progress)
+    reader = ChunkReader(items, len(items), executor, reading)
+    sampled = spread(reader.total, _sample_size(glimpse)).tolist()
     transform: Transform
     if kind == "text":
-        readings = list(job.read(partial(read_texts, embedder), chunks))
-        transform = TextTransform.fit(readings, embedder, _lexicon_in(words_from))
+        sample = list(reader.read(text_reader(meaning, batched=True), _split(sampled, size)))
+        transform = TextTransform.fit(sample, meaning, _lexicon_in(words_from))
     else:
-        readings = list(job.read(read_rows, chunks))
-        transform = TableTransform.fit(readings)
-    sample = Encoded.joined([transform.encode(reading) for reading in readings])
-    del readings
+        sample = list(reader.read(read_rows, _split(sampled, size)))
+        transform = TableTransform.fit(sample)
     cache = Cache.create(folder, transform)
-    spans = [np.arange(at, min(at + CHUNK, count)) for at in range(0, count, CHUNK)]
-    rests = [np.setdiff1d(span, sampled) for span in spans]
-    for span, rest, reading in zip(
-        spans, rests, job.read(transform.reader, (rest.tolist() for rest in rests)), strict=True
-    ):
-        known = slice(*np.searchsorted(sampled, [span[0], span[-1] + 1]))
-        parts = [sample.take(known)] + ([transform.encode(reading)] if len(rest) else [])
-        cache.add_items(Encoded.joined(parts).take(np.argsort(np.r_[sampled[known], rest])))
-    index = Index(cache.vectors())
-    for links in index.link():
-        cache.add_links(links)
-    cache.save_index(index)
+    for encoded in _encode_around(sampled, sample, transform, reader, size):
+        cache.add_items(encoded)
+    del transform, sample
+    _link(cache, 0, linking)
     cache.publish()
 
 
@@ -73,50 +74,43 @@ def extend(
     items: Items,
     *,
     executor: Executor | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> None:
-    """Add the items past the stored count, through the frozen transform."""
+    """Add the items past the stored count through the frozen transform, all of them or none."""
     cache = Cache.open(folder)
-    before, saved, count = cache.features(), cache.saved_index(), len(items)
-    if count <= before.count:
+    new = range(cache.count, len(items))
+    if not new:
         return
-    job = _Job(items, executor, progress, count - before.count)
-    chunks = [range(at, min(at + CHUNK, count)) for at in range(before.count, count, CHUNK)]
-    for reading in job.read(before.transform.reader, chunks):
-        cache.add_items(before.transform.encode(reading))
-    index = Index(cache.vectors(), saved)
-    for links in index.link(before.count):
-        cache.add_links(links)
-        cache.replace_links(link_back(links, before.neighbours, before.neighbour_distances))
-    cache.save_index(index)
+    transform = Transform.load(folder / TRANSFORM)
+    meaning = transform.meaning if isinstance(transform, TextTransform) else None
+    size, reading, linking = _pace(meaning, progress)
+    reader = ChunkReader(items, len(new), executor, reading)
+    with closing(reader.read(transform.reader(batched=True), _split(new, size))) as readings:
+        for chunk in readings:
+            cache.add_items(transform.encode(chunk))
+    _link(cache, new.start, linking)
     cache.publish()
 
 
-@dataclass
-class _Job:
-    items: Items
-    executor: Executor | None
-    progress: Callable[[float], None] | None
-    total: int
-    done: int = 0
+def _pace(meaning: Meaning | None, progress: Progress | None) -> tuple[int, Progress, Progress]:
+    """The size of a chunk, and whom to tell how far the reading and then the linking have come."""
+    report = progress or (lambda _: None)
+    share = _EMBEDDED_READING_SHARE if meaning else _READING_SHARE
+    return (
+        _EMBEDDED_CHUNK if meaning else _CHUNK,
+        lambda done: report(share * done),
+        lambda done: report(1 - (1 - share) * (1 - done)),
+    )
 
-    def read(
-        self, reader: Callable[[Sequence[Item]], Any], chunks: Iterable[Sequence[int]]
-    ) -> Iterator[Any]:
-        pending: deque[Future[Any]] = deque()
-        for positions in chunks:
-            items = self.items.read(positions) if len(positions) else []
-            if self.executor is None:
-                yield reader(items)
-            else:
-                pending.append(self.executor.submit(reader, items))
-                if len(pending) >= _IN_FLIGHT:
-                    yield pending.popleft().result()
-            self.done += len(items)
-            if self.progress:
-                self.progress(self.done / self.total)
-        while pending:
-            yield pending.popleft().result()
+
+def _sample_size(glimpse: Sequence[Item]) -> int:
+    """Fewer items when they are long, so that fitting takes bounded time and memory."""
+    sizes = [len(str(item)[:MAX_CHARACTERS].encode(errors="replace")) for item in glimpse]
+    return int(np.clip(_SAMPLE_BYTES / (1 + np.mean(sizes)), *_SAMPLE_RANGE))
+
+
+def _split(positions: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
 def _lexicon_in(folder: Path | None) -> Lexicon | None:
@@ -125,3 +119,44 @@ def _lexicon_in(folder: Path | None) -> Lexicon | None:
     except DamagedFeatures:
         return None
     return transform.lexicon if isinstance(transform, TextTransform) else None
+
+
+def _encode_around(
+    sampled: list[int], sample: list[object], transform: Transform, reader: ChunkReader, size: int
+) -> Iterator[Encoded]:
+    """The features of the whole corpus in order, without reading the sampled items again."""
+    known = Encoded.joined([transform.encode(reading) for reading in sample])
+    is_sampled = np.zeros(reader.total, bool)
+    is_sampled[sampled] = True
+    starts = range(0, reader.total, size)
+    rests = ((at + np.flatnonzero(~is_sampled[at : at + size])).tolist() for at in starts)
+    with closing(reader.read(transform.reader(batched=True), rests)) as readings:
+        for start, reading in zip(starts, readings, strict=True):
+            mine = known.take(slice(*np.searchsorted(sampled, [start, start + size])))
+            sampled_first = np.argsort(~is_sampled[start : start + size], kind="stable")
+            yield Encoded.joined([mine, transform.encode(reading)]).take(np.argsort(sampled_first))
+
+
+def _link(cache: Cache, first: int, progress: Progress) -> None:
+    """Give the items from `first` on their neighbours and their final vectors."""
+    index = Index(cache.plain_vectors(), cache.saved_index())
+    links = index.link(first, progress)
+    cache.save_index(index.serialize())
+    del index
+    if cache.kind == "text":
+        for block in smooth(cache.plain_vectors(), links):
+            cache.add_smoothed(block)
+    vectors = cache.vectors()
+    for found in links.blocks():
+        cache.add_links(measure(vectors, found.rows, found.neighbours))
+    if not first:
+        return
+    graph = cache.graph()
+    earlier = graph.take(slice(first))
+    if first > NEIGHBOURS:
+        cache.replace_links(link_back(graph.take(slice(first, None)), earlier))
+    else:
+        # So few items had lists with gaps. They are measured against everything.
+        others = np.tile(np.arange(-NEIGHBOURS, cache.count).clip(-1), (first, 1))
+        others[others == earlier.rows[:, None]] = -1
+        cache.replace_links(measure(vectors, earlier.rows, others))

@@ -6,6 +6,8 @@ append, and a crash leaves only an unpublished tail, which the next writer cuts 
 
 import json
 import math
+import os
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
@@ -19,13 +21,14 @@ from app.features.arrays import Floats, Ints, Sparse
 from app.features.errors import reading_stored
 from app.features.graph import NEIGHBOURS, Index, Links
 from app.features.items import Kind
-from app.features.transform import Encoded, Transform, write_durably
+from app.features.transform import Encoded, Transform
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 TRANSFORM = "transform"
+_INDEX = "index.faiss"
 
-_TYPES = {"f32": "<f4", "i32": "<i4", "faiss": "u1"}
+_TYPES = {"f32": "<f4", "i32": "<i4"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +53,13 @@ class FeatureSet:
     def from_vectors(cls, vectors: ArrayLike) -> "FeatureSet":
         """Features in memory for `vectors` (n, d), taken as they are. They have no transform."""
         points = np.ascontiguousarray(vectors, dtype=np.float32)
-        links = list(Index(points).link())
+        links = Index(points).link()
         return cls(
             "tabular",
             "vectors",
             points,
-            np.concatenate([block.neighbours for block in links]),
-            np.concatenate([block.distances for block in links]),
+            links.neighbours,
+            links.distances,
             np.ones(len(points), np.float32),
         )
 
@@ -86,6 +89,7 @@ class Cache:
     count: int = 0
     dimensions: int = 0
     words: int = 0
+    index_checksum: int = 0
     sizes: dict[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -117,14 +121,14 @@ class Cache:
         manifest = asdict(self) | {"version": VERSION}
         del manifest["folder"]
         draft = self.folder / f"{MANIFEST}.new"
-        write_durably(draft, json.dumps(manifest, indent=1).encode())
+        draft.write_text(json.dumps(manifest, indent=1), encoding="ascii")
+        for name in [*self.sizes, draft.name]:
+            with (self.folder / name).open("ab") as file:
+                os.fsync(file.fileno())
         draft.replace(self.folder / MANIFEST)
-        for index in self.folder.glob("*.faiss"):
-            if index.name != self._index_name():
-                index.unlink()
 
     def add_items(self, encoded: Encoded) -> None:
-        self._append("vectors.f32", encoded.vectors)
+        self._append(self._plain_name(), encoded.vectors)
         self._append("substance.f32", encoded.substance)
         if encoded.tfidf is not None:
             self._append("tfidf_weights.f32", encoded.tfidf.data)
@@ -134,27 +138,37 @@ class Cache:
         self.count += len(encoded.vectors)
         self.dimensions = encoded.vectors.shape[1]
 
+    def add_smoothed(self, vectors: Floats) -> None:
+        self._append("vectors.f32", vectors)
+
     def add_links(self, links: Links) -> None:
         self._append("neighbours.i32", links.neighbours)
         self._append("distances.f32", links.distances)
 
     def replace_links(self, links: Links) -> None:
-        """Give earlier rows new neighbours, in a log that `features` plays over the graph."""
+        """Give earlier rows new neighbours, in a log that `graph` plays over the graph."""
         self._append("relinked_rows.i32", links.rows)
         self._append("relinked_neighbours.i32", links.neighbours)
         self._append("relinked_distances.f32", links.distances)
 
-    def saved_index(self) -> NDArray[np.uint8]:
-        path = self.folder / self._index_name()
-        return np.fromfile(path, np.uint8) if path.exists() else np.empty(0, np.uint8)
+    def saved_index(self) -> NDArray[np.uint8] | None:
+        """The index, unless it is lost, damaged or left by an append that did not finish."""
+        path = self.folder / _INDEX
+        saved = np.fromfile(path, np.uint8) if path.exists() else np.empty(0, np.uint8)
+        return saved if len(saved) and zlib.crc32(saved.data) == self.index_checksum else None
 
-    def save_index(self, index: Index) -> None:
-        write_durably(self.folder / self._index_name(), index.serialize())
+    def save_index(self, index: NDArray[np.uint8]) -> None:
+        (self.folder / _INDEX).write_bytes(index.data)
+        self.index_checksum = zlib.crc32(index.data)
+
+    def plain_vectors(self) -> Floats:
+        """The vectors as the transform gave them, before smoothing."""
+        return self._map(self._plain_name(), (self.count, self.dimensions))
 
     def vectors(self) -> Floats:
         return self._map("vectors.f32", (self.count, self.dimensions))
 
-    def features(self) -> FeatureSet:
+    def graph(self) -> Links:
         rows = self._map("relinked_rows.i32")
         relinked, from_end = np.unique(rows[::-1], return_index=True)
         graph = []
@@ -164,26 +178,35 @@ class Cache:
             lists[relinked] = log[::-1][from_end]
             lists.flags.writeable = False
             graph.append(lists)
+        return Links(np.arange(self.count, dtype=np.int32), *graph)
+
+    def features(self) -> FeatureSet:
+        graph = self.graph()
+        if not -1 <= graph.neighbours.min() <= graph.neighbours.max() < self.count:
+            raise ValueError("the neighbour graph points outside the corpus")
         # Mapped now, so that the rows outlive the folder.
         parts = [self._map(f"tfidf_{name}") for name in ("weights.f32", "words.i32", "lengths.i32")]
         return FeatureSet(
             self.kind,
             self.encoder,
             self.vectors(),
-            graph[0],
-            graph[1],
+            graph.neighbours,
+            graph.distances,
             self._map("substance.f32", (self.count,)),
             partial(_sparse_rows, self.words, *parts) if self.kind == "text" else None,
             self.folder,
         )
 
-    def _index_name(self) -> str:
-        return f"index-{self.count}.faiss"
+    def _plain_name(self) -> str:
+        # Tables are not smoothed, so their plain vectors are final.
+        return "plain.f32" if self.kind == "text" else "vectors.f32"
 
     def _append(self, name: str, array: NDArray[Any]) -> None:
         content = np.ascontiguousarray(array, _type_of(name))
         size = self.sizes.get(name, 0)
-        write_durably(self.folder / name, content, at=size)
+        with (self.folder / name).open("ab") as file:
+            file.truncate(size)
+            file.write(content.data)
         self.sizes[name] = size + content.nbytes
 
     def _map(

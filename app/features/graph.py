@@ -1,22 +1,26 @@
 """Each item's nearest neighbours: exact in a small corpus, from a faiss index in a large one."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.features.arrays import Floats, Ints, spread
+from app.features.arrays import Floats, Ints, spread, unit_rows
 
 NEIGHBOURS = 16
 EXACT_UP_TO = 12_000
 
 _PROBES = 12
-_CANDIDATES = 3 * NEIGHBOURS
+_CANDIDATES = 2 * NEIGHBOURS
 _BLOCK = 4096
+_POINTS_PER_CELL = 32
+# Vectors this narrow are indexed whole; coding them would save little and blur much.
 _NARROW = 48
+_SMOOTHING = 0.3
+_PULL_RANGE = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class Links:
     neighbours: Ints
     distances: Floats
 
+    def take(self, part: slice) -> "Links":
+        return Links(self.rows[part], self.neighbours[part], self.distances[part])
+
+    def blocks(self) -> Iterator["Links"]:
+        return (self.take(slice(at, at + _BLOCK)) for at in range(0, len(self.rows), _BLOCK))
+
 
 class Index:
     """Finds neighbours among `vectors` (n, d), which may be mapped from a file."""
@@ -42,7 +52,7 @@ class Index:
         self._faiss: Any = None
         if len(vectors) <= EXACT_UP_TO:
             return
-        if saved is not None and len(saved):
+        if saved is not None:
             self._faiss = faiss.deserialize_index(saved)
         # Cells grow with the corpus. Doubling their number now and then keeps searches quick.
         if self._faiss is None or _cells(len(vectors)) > 2 * self._faiss.nlist:
@@ -55,35 +65,68 @@ class Index:
 
         return np.empty(0, np.uint8) if self._faiss is None else faiss.serialize_index(self._faiss)
 
-    def link(self, first: int = 0) -> Iterator[Links]:
-        """The neighbours of every row from `first` on, a block at a time."""
+    def link(self, first: int = 0, progress: Callable[[float], None] | None = None) -> Links:
+        """The neighbours of every row from `first` on."""
         import faiss
 
-        for start in range(first, len(self._vectors), _BLOCK):
-            queries = np.ascontiguousarray(self._vectors[start : start + _BLOCK])
+        rows = np.arange(first, len(self._vectors), dtype=np.int32)
+        neighbours = np.empty((len(rows), NEIGHBOURS), np.int32)
+        distances = np.empty(neighbours.shape, np.float32)
+        for start in range(0, len(rows), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            queries = self._vectors[rows[block]]
             if self._faiss is None:
                 _, found = faiss.knn(queries, self._vectors, NEIGHBOURS + 4)
             else:
                 _, found = self._faiss.search(_even(queries), _CANDIDATES)
-            rows = np.arange(start, start + len(queries), dtype=np.int32)
-            found[found == rows[:, None]] = -1
-            yield _nearest(rows, found, self._distances(queries, found))
-
-    def _distances(self, queries: Floats, found: NDArray[np.int64]) -> Floats:
-        # The index only estimates distances, and those from a matrix product lose small ones.
-        distances = np.empty(found.shape, np.float32)
-        for at in range(0, len(found), 32):
-            gaps = self._vectors[found[at : at + 32]] - queries[at : at + 32, None]
-            distances[at : at + 32] = np.einsum("qcd,qcd->qc", gaps, gaps)
-        distances[found < 0] = np.inf
-        return distances
+            found[found == rows[block, None]] = -1
+            # The index only estimates distances, and a matrix product loses the small ones.
+            links = measure(self._vectors, rows[block], found)
+            neighbours[block], distances[block] = links.neighbours, links.distances
+            if progress:
+                progress((start + len(queries)) / len(rows))
+        return Links(rows, neighbours, distances)
 
 
-def link_back(new: Links, neighbours: Ints, distances: Floats) -> Links:
-    """The earlier rows, given by their lists (n, k), that a row of `new` is now a neighbour of."""
+def measure(vectors: Floats, rows: Ints, candidates: NDArray[np.integer]) -> Links:
+    """The nearest to each of `rows` (n,) among its `candidates` (n, c), where -1 is none."""
+    import faiss
+
+    queries, ids = vectors[rows], np.ascontiguousarray(candidates, np.int64)
+    distances = np.empty(ids.shape, np.float32)
+    pointers = map(faiss.swig_ptr, (distances, queries, vectors, ids))
+    faiss.fvec_L2sqr_by_idx(*pointers, vectors.shape[1], *ids.shape)
+    return _nearest(rows, ids, distances)
+
+
+def smooth(vectors: Floats, links: Links) -> Iterator[Floats]:
+    """The unit vectors of `links.rows`, each drawn toward its neighbours, a block at a time.
+
+    That takes out some of what is peculiar to one wording. A hub, which is near to many rows
+    whatever they mean, draws less.
+    """
+    from scipy.sparse import csr_array
+
+    hubness = np.bincount(links.neighbours.ravel() + 1)
+    for block in links.blocks():
+        present = block.neighbours >= 0
+        gaps = np.where(present, block.distances, 0)
+        pull = present * np.exp((gaps[:, :1] - gaps) * present / _PULL_RANGE)
+        pull /= 1 + hubness[block.neighbours + 1]
+        pull /= np.maximum(pull.sum(axis=1, keepdims=True), np.finfo(np.float32).tiny)
+        starts = np.arange(0, pull.size + 1, NEIGHBOURS)
+        weights = csr_array(
+            (pull.ravel(), block.neighbours.clip(0).ravel(), starts), (len(pull), len(vectors))
+        )
+        yield unit_rows((1 - _SMOOTHING) * vectors[block.rows] + _SMOOTHING * (weights @ vectors))
+
+
+def link_back(new: Links, earlier: Links) -> Links:
+    """New lists for those of the `earlier` rows, all from 0, that a row of `new` is now near."""
+    neighbours, distances = earlier.neighbours, earlier.distances
     sources = np.broadcast_to(new.rows[:, None], new.neighbours.shape)
-    earlier = (new.neighbours >= 0) & (new.neighbours < len(neighbours))
-    sources, targets, gaps = sources[earlier], new.neighbours[earlier], new.distances[earlier]
+    back = (new.neighbours >= 0) & (new.neighbours < len(neighbours))
+    sources, targets, gaps = sources[back], new.neighbours[back], new.distances[back]
     nearer = np.flatnonzero(gaps < distances[targets, -1])
     nearer = nearer[np.lexsort((gaps[nearer], targets[nearer]))]
     rows, starts, row_of = np.unique(targets[nearer], return_index=True, return_inverse=True)
@@ -117,11 +160,12 @@ def _train(vectors: Floats) -> Any:
     import faiss
 
     cells = _cells(len(vectors))
-    sample = _even(vectors[spread(len(vectors), 40 * cells)])
+    sample = _even(vectors[spread(len(vectors), _POINTS_PER_CELL * cells)])
     width = sample.shape[1]
     codes = "Flat" if width <= _NARROW else f"PQ{width // 2}x4fs"
     index = faiss.index_factory(width, f"IVF{cells},{codes}")
-    index.cp.niter = 6
+    index.cp.niter = 5
+    index.cp.min_points_per_centroid = 1
     index.train(sample)
     index.nprobe = _PROBES
     return index

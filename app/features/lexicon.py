@@ -7,11 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from app.features.arrays import DIMENSIONS, Floats, Sparse, unit_rows
-from app.features.terms import Counts
+from app.features.arrays import DIMENSIONS, Floats, Ints, Sparse, principal_axes
+from app.features.terms import Counts, letters_in
 
 _MAX_TERMS = 30_000
-_FEW_TEXTS = 200
+_FEW_TEXTS = 50
+_ENOUGH_KNOWN_WORDS = 0.5
+_PARTS_KNOWN_BY_CHANCE = 0.3
+_JUNK = 0.001
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,19 @@ class Vocabulary:
     def _columns(self) -> dict[str, int]:
         return {term: column for column, term in enumerate(self.terms)}
 
+    def _find(self, terms: list[str]) -> Ints:
+        return np.array([self._columns.get(term, -1) for term in terms], np.int32)
+
+    def known_share(self, counts: Counts, weights: Floats) -> Floats:
+        """The share (texts,) of each text's terms that are known, by `weights` (terms,)."""
+        known = counts.matrix @ (weights * (self._find(counts.terms) >= 0))
+        return np.asarray(known / np.maximum(counts.matrix @ weights, 1), np.float32)
+
     def weigh(self, counts: Counts) -> Sparse:
         """TF-IDF rows (texts, terms) of unit length, or empty where no term is known."""
-        columns = np.array([self._columns.get(term, -1) for term in counts.terms], np.int32)
         from scipy.sparse import csr_array
 
+        columns = self._find(counts.terms)
         known = counts.matrix[:, columns >= 0]
         rows = csr_array(
             (known.data, columns[columns >= 0][known.indices], known.indptr),
@@ -56,12 +67,11 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Latent semantic analysis of words and n-grams. `axes` is (terms, d), `centre` is (d,)."""
+    """Latent semantic analysis of words and n-grams. `axes` is (words + n-grams, topics)."""
 
     words: Vocabulary
     ngrams: Vocabulary
     axes: Floats
-    centre: Floats
 
     @classmethod
     def fit(cls, words: Sequence[Counts], ngrams: Sequence[Counts]) -> "Lexicon":
@@ -74,14 +84,22 @@ class Lexicon:
                 for w, g in zip(words, ngrams, strict=True)
             ]
         )
-        axes = _singular_axes(rows)
-        return cls(known_words, known_ngrams, axes, (rows @ axes).mean(axis=0))
+        return cls(known_words, known_ngrams, _singular_axes(rows))
 
     def encode(self, words: Counts, ngrams: Counts) -> tuple[Floats, Sparse]:
-        """Unit vectors (texts, d) and word TF-IDF rows."""
+        """Scores (texts, topics), the strongest topic first, and word TF-IDF rows."""
         tfidf = self.words.weigh(words)
-        rows = _side_by_side(tfidf, self.ngrams.weigh(ngrams))
-        return unit_rows(rows @ self.axes - self.centre), tfidf
+        return _side_by_side(tfidf, self.ngrams.weigh(ngrams)) @ self.axes, tfidf
+
+    def substance(self, words: Counts, ngrams: Counts) -> Floats:
+        """(texts,), from 1 for a text in the corpus's own language down to near 0 for junk."""
+        letters = np.array([letters_in(word) for word in words.terms], np.float32)
+        shared = self.words.known_share(words, letters) / _ENOUGH_KNOWN_WORDS
+        # A new compound or inflection is made of known parts, which gibberish is not.
+        parts = np.array([len(g) == 4 and letters_in(g.strip()) > 0 for g in ngrams.terms], "f4")
+        familiar = (self.ngrams.known_share(ngrams, parts) - _PARTS_KNOWN_BY_CHANCE) * 4
+        worded = words.matrix @ letters > 0
+        return np.asarray(np.maximum(shared, familiar * worded).clip(_JUNK, 1), np.float32)
 
 
 def _side_by_side(words: Sparse, ngrams: Sparse) -> Sparse:
@@ -91,7 +109,16 @@ def _side_by_side(words: Sparse, ngrams: Sparse) -> Sparse:
 
 
 def _singular_axes(rows: Sparse) -> Floats:
-    from sklearn.utils.extmath import randomized_svd
+    """Randomized SVD (Halko, Martinsson and Tropp 2011).
 
-    _, _, axes = randomized_svd(rows, min(DIMENSIONS, *rows.shape), n_iter=2, random_state=0)
-    return np.ascontiguousarray(axes.T, dtype=np.float32)
+    Only the side of the texts is orthogonalized, as they are far fewer than the terms.
+    """
+    from scipy.linalg import qr
+
+    shape = rows.shape[0], min(DIMENSIONS + 10, *rows.shape)
+    basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+    for _ in range(3):
+        basis, _ = qr(rows @ (rows.T @ basis), mode="economic", check_finite=False)
+    reduced = rows.T @ basis
+    rotation, extents = principal_axes(reduced)
+    return np.asarray(reduced @ (rotation / extents), np.float32)

@@ -4,22 +4,24 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.features.arrays import DIMENSIONS, Floats, principal_axes, spread
 from app.features.items import Item
-from app.features.transform import Encoded, Stored, Transform
+from app.features.transform import Encoded, Reader, Stored, Transform
 
 Row = dict[str, str]
 
 _BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMERIC_SHARE = 0.9
 _MAX_CATEGORIES = 64
+_MAX_CATEGORY_AXES = 2048
 _MAX_DEVIATIONS = 1e4
 _MEDIAN_SQUARED_DISTANCE = 2.0
 _DECORATION = re.compile(r"[\s'’%$€£¥₹]")
@@ -56,8 +58,8 @@ def _parse(cell: str, mark: str) -> float:
         return math.nan
 
 
-def _numbers(cells: Sequence[str], mark: str) -> Any:
-    """float64 (cells,), NaN where there is no number. `mark` settles cells such as 1,500."""
+def _numbers(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
+    """(cells,), NaN where there is no number. `mark` settles cells such as 1,500."""
     values = np.array([_parse(cell, mark) for cell in cells], np.float64)
     for at in np.flatnonzero(np.isnan(values)):
         values[at] = _parse(cells[at], "," if mark == "." else ".")
@@ -92,18 +94,40 @@ class Categories:
         return np.eye(other + 1, dtype=np.float32)[[axes.get(cell, other) for cell in cells]]
 
 
-def _fit_column(name: str, cells: Sequence[str]) -> Numbers | Categories:
-    filled = [cell for cell in cells if cell not in _BLANKS]
-    marked = [cell for cell in filled if "," in cell]
-    with_points = [cell for cell in filled if "." in cell] if marked else []
-    mark = max(".,", key=lambda m: sum(not math.isnan(_parse(c, m)) for c in marked + with_points))
-    values = _numbers(filled, mark)
-    values = values[~np.isnan(values)]
-    if len(values) and len(values) >= _NUMERIC_SHARE * len(filled):
-        deviation = float(values.std()) if np.ptp(values) else 0.0
-        return Numbers(name, mark, float(values.mean()), deviation or 1.0)
-    common = Counter(cells).most_common(_MAX_CATEGORIES)
-    return Categories(name, [value for value, _ in common])
+def _lead_of_comma(cells: Iterable[str]) -> int:
+    """How many more of the cells are numbers with a decimal comma than with a decimal point."""
+    marked = [cell for cell in cells if "," in cell or "." in cell][:500]
+    return sum(math.isnan(_parse(cell, ".")) - math.isnan(_parse(cell, ",")) for cell in marked)
+
+
+def _fit_columns(rows: Sequence[Row]) -> list[Numbers | Categories]:
+    names = sorted({name for row in rows for name in row}) or [""]
+    cells = {name: [row.get(name, "") for row in rows] for name in names}
+    leads = {name: _lead_of_comma(cells[name]) for name in names}
+    most = min(_MAX_CATEGORIES, max(2, _MAX_CATEGORY_AXES // len(names)))
+    # A column of values such as 1.500 follows the habit of the other columns.
+    habit = sum(leads.values())
+    marks = {name: "," if (leads[name] or habit) > 0 else "." for name in names}
+    return [
+        _fit_numbers(name, cells[name], marks[name]) or _fit_categories(name, cells[name], most)
+        for name in names
+    ]
+
+
+def _fit_numbers(name: str, cells: Sequence[str], mark: str) -> Numbers | None:
+    values = _numbers([cell for cell in cells if cell not in _BLANKS], mark)
+    found = values[~np.isnan(values)]
+    if not len(found) or len(found) < _NUMERIC_SHARE * len(values):
+        return None
+    deviation = float(found.std()) if np.ptp(found) else 0.0
+    return Numbers(name, mark, float(found.mean()), deviation or 1.0)
+
+
+def _fit_categories(name: str, cells: Sequence[str], most: int) -> Categories:
+    counts = Counter(cells)
+    # In a column of ids or free text, no value that stands once deserves an axis.
+    least = 1 if len(counts) <= most else 2
+    return Categories(name, [value for value, n in counts.most_common(most) if n >= least])
 
 
 @dataclass(frozen=True)
@@ -118,20 +142,19 @@ class TableTransform(Transform):
     @classmethod
     def fit(cls, sample: Sequence[list[Row]]) -> Self:
         rows = [row for chunk in sample for row in chunk]
-        names = sorted({name for row in rows for name in row}) or [""]
-        columns = [_fit_column(name, [row.get(name, "") for row in rows]) for name in names]
+        columns = _fit_columns(rows)
         points = _encode_columns(columns, [rows[at] for at in spread(len(rows), 4096)])
-        axes = np.eye(points.shape[1], dtype=np.float32)
-        if len(axes) > DIMENSIONS:
-            axes = principal_axes(points - points.mean(axis=0), DIMENSIONS)
+        if points.shape[1] > DIMENSIONS:
+            axes, _ = principal_axes(points - points.mean(axis=0))
+        else:
+            axes = np.eye(points.shape[1], dtype=np.float32)
         return cls(columns, axes * np.float32(_kernel_scale(points @ axes)))
 
     @property
     def encoder(self) -> str:
         return "table"
 
-    @property
-    def reader(self) -> Callable[[Sequence[Item]], list[Row]]:
+    def reader(self, *, batched: bool) -> Reader:
         return read_rows
 
     def encode(self, reading: list[Row]) -> Encoded:

@@ -1,5 +1,6 @@
 """Texts in any script to counts of words and of character n-grams."""
 
+import html
 import re
 import unicodedata
 from collections import defaultdict
@@ -11,15 +12,22 @@ import numpy as np
 
 from app.features.arrays import Sparse
 
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS = 10_000
 """How much of a text is read. Its topic is plain by then, and a huge cell costs no more."""
 
-# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han, which put no space between words.
-_UNSPACED = (
-    "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-)
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_TOKEN = re.compile(f"[{_UNSPACED}]+|[^ {_UNSPACED}]+")
+_MAX_MARKED_UP = 5 * MAX_CHARACTERS
+_NGRAM_TOKENS = 180
+_NGRAM_TOKEN_LENGTH = 1000
+
+_TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s+[\w:-]+=[^<>]*)?\s*/?>|<!--[^<>]*-->")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Scripts that put no space between words: kana and Han, then Thai, Lao, Tibetan, Burmese and Khmer.
+_SYLLABIC = "\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+_ALPHABETIC = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = _SYLLABIC + _ALPHABETIC
+_SYLLABIC_RUN = re.compile(f"[{_SYLLABIC}]")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
+_TOKEN = re.compile(f"[{_SYLLABIC}]+|[{_ALPHABETIC}]+|[^ {_UNSPACED}]+")
 # Hebrew and Arabic vowel points and the tatweel, which the same word has or lacks, and selectors
 # of a glyph's style.
 _OPTIONAL = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]")
@@ -52,14 +60,48 @@ class Counts:
     matrix: Sparse
 
 
-def tokenize(text: str) -> list[str]:
-    """The folded words of a text. A run of a script with no spaces is one token."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return _TOKEN.findall(folded.translate(_WORD_CHARACTERS))
+def plain(text: str) -> str:
+    """The start of a text without its markup, or the lone surrogates that JSON can hold."""
+    bare = html.unescape(_TAG.sub(" ", text[:_MAX_MARKED_UP]))
+    return _SURROGATE.sub(" ", bare).strip()[:MAX_CHARACTERS]
 
 
-def tally(rows: Iterable[Iterable[str]]) -> Counts:
-    """Count the terms of each row. Terms are numbered as they first appear."""
+def count_terms(texts: Iterable[str]) -> tuple[Counts, Counts]:
+    """Counts of words, and of character n-grams, which see through endings and typing errors."""
+    tokens = [_tokenize(text) for text in texts]
+    every = first = _tally(tokens)
+    if any(len(row) > _NGRAM_TOKENS for row in tokens):
+        first = _tally(row[:_NGRAM_TOKENS] for row in tokens)
+    return _expand(every, _words), _expand(first, _word_ngrams)
+
+
+def letters_in(word: str) -> int:
+    """How much a word says: its length, but nothing for a number, a code or a stray letter."""
+    if word.isascii():
+        return len(word) if len(word) > 1 and word.isalpha() else 0
+    return 0 if any(map(str.isdigit, word)) else len(word)
+
+
+def _tokenize(text: str) -> list[str]:
+    """Folded words. A run of a script with no spaces is one token."""
+    folded = unicodedata.normalize("NFKC", text).casefold().translate(_WORD_CHARACTERS)
+    return folded.split() if folded.isascii() else _TOKEN.findall(folded)
+
+
+def _words(token: str) -> list[str]:
+    if not _UNSPACED_RUN.match(token):
+        return [token]
+    return _ngrams(token, (1, 2) if _SYLLABIC_RUN.match(token) else (4, 5)) or [token]
+
+
+def _word_ngrams(token: str) -> list[str]:
+    # Three Han characters are already a phrase, too rare to match anything.
+    if _SYLLABIC_RUN.match(token):
+        return []
+    return _ngrams(f" {token[:_NGRAM_TOKEN_LENGTH]} ", (3, 4))
+
+
+def _tally(rows: Iterable[Iterable[str]]) -> Counts:
     from scipy.sparse import csr_array
 
     numbers: dict[str, int] = defaultdict(count().__next__)
@@ -80,22 +122,9 @@ def tally(rows: Iterable[Iterable[str]]) -> Counts:
     return Counts(list(numbers), matrix)
 
 
-def words_in(tokens: Counts) -> Counts:
-    """Counts of words. Short runs of characters stand in where a script has no spaces."""
-    return _expand(tokens, lambda t: _ngrams(t, (1, 2)) if _UNSPACED_RUN.match(t) else [t])
-
-
-def ngrams_in(tokens: Counts) -> Counts:
-    """Counts of character n-grams, which see through endings, compounds and typing errors."""
-    return _expand(
-        tokens,
-        lambda t: _ngrams(t, (2, 3)) if _UNSPACED_RUN.match(t) else _ngrams(f" {t} ", (3, 4)),
-    )
-
-
 def _expand(tokens: Counts, split: Callable[[str], list[str]]) -> Counts:
     # Each distinct token is split once, and a product does the counting.
-    parts = tally(map(split, tokens.terms))
+    parts = _tally(map(split, tokens.terms))
     return Counts(parts.terms, tokens.matrix @ parts.matrix)
 
 

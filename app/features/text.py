@@ -1,19 +1,27 @@
-"""Texts to vectors: words, blended with sentence embeddings when there is a model."""
+"""Texts to vectors: topics of words, blended with sentence embeddings when there is a model."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from app.features.arrays import DIMENSIONS, Floats, principal_axes, unit_rows
+from app.features.arrays import Floats, principal_axes, unit_rows
 from app.features.embedder import Embedder
 from app.features.items import Item
 from app.features.lexicon import Lexicon, Vocabulary
-from app.features.terms import MAX_CHARACTERS, Counts, ngrams_in, tally, tokenize, words_in
-from app.features.transform import Encoded, Stored, Transform
+from app.features.terms import Counts, count_terms, plain
+from app.features.transform import Encoded, Reader, Stored, Transform
+
+_FULL_WEIGHT = 0.9
+_LEAST_WEIGHT = 0.1
+# Beside embeddings of more than this weight, the weaker topics only add noise.
+_LEADING_WEIGHT = 0.7
+_TOPICS_BESIDE_EMBEDDINGS = 128
+# Broad directions tell classes apart and narrow ones wordings, so this is whitening in reverse.
+_EMPHASIS = 0.3
 
 
 @dataclass(frozen=True)
@@ -22,25 +30,65 @@ class Reading:
 
     words: Counts
     ngrams: Counts
-    substance: Floats
     embeddings: Floats | None
 
 
-def read_texts(embedder: Embedder | None, items: Sequence[Item]) -> Reading:
-    texts = [str(item)[:MAX_CHARACTERS] for item in items]
-    tokens = tally(map(tokenize, texts))
-    substance = np.array([any(map(str.isalpha, text)) for text in texts], np.float32)
-    embeddings = embedder.embed(texts) if embedder and texts else None
-    return Reading(words_in(tokens), ngrams_in(tokens), substance, embeddings)
+@dataclass(frozen=True)
+class Meaning:
+    """An embedding model, and the length that its part of a unit vector has."""
+
+    embedder: Embedder
+    weight: float
+
+    @classmethod
+    def for_corpus(cls, encoder: str, some: Sequence[Item]) -> Self | None:
+        """Weigh the model by how well it knows the language. None if it is not worth running."""
+        embedder = Embedder.fetch(encoder)
+        weight = _FULL_WEIGHT * embedder.fluency([plain(str(item)) for item in some])
+        return cls(embedder, weight) if weight >= _LEAST_WEIGHT else None
+
+
+def text_reader(meaning: Meaning | None, *, batched: bool) -> Reader:
+    return partial(_read, meaning.embedder if meaning else None, batched)
+
+
+def _read(embedder: Embedder | None, batched: bool, items: Sequence[Item]) -> Reading:
+    texts = [plain(str(item)) for item in items]
+    embeddings = embedder.embed(texts, batched=batched) if embedder and texts else None
+    return Reading(*count_terms(texts), embeddings)
 
 
 @dataclass(frozen=True)
 class Blend:
-    """Joins embeddings to word vectors. `centre` is (e,), `axes` is (e + w, d)."""
+    """Joins topic scores (n, t) and embeddings (n, e) into unit vectors (n, d).
 
-    embedder: Embedder
+    Each part is centred and given its length. The whole is then centred on `centre` (t + e,) and
+    turned onto `axes` (t + e, d). With no model, e is 0.
+    """
+
+    topic_centre: Floats
+    embedding_centre: Floats
     centre: Floats
     axes: Floats
+
+    @classmethod
+    def fit(cls, topics: Floats, embeddings: Floats, weight: float) -> "Blend":
+        kept = _TOPICS_BESIDE_EMBEDDINGS if weight > _LEADING_WEIGHT else None
+        unfitted = np.empty(0, np.float32)
+        parts = cls(topics[:, :kept].mean(axis=0), embeddings.mean(axis=0), unfitted, unfitted)
+        joined = parts._join(topics, embeddings, weight)
+        centre = joined.mean(axis=0)
+        joined -= centre
+        axes, extents = principal_axes(joined)
+        return replace(parts, centre=centre, axes=axes * (extents / extents[0]) ** _EMPHASIS)
+
+    def apply(self, topics: Floats, embeddings: Floats, weight: float) -> Floats:
+        return unit_rows((self._join(topics, embeddings, weight) - self.centre) @ self.axes)
+
+    def _join(self, topics: Floats, embeddings: Floats, weight: float) -> Floats:
+        words = unit_rows(topics[:, : len(self.topic_centre)] - self.topic_centre)
+        sense = unit_rows(embeddings - self.embedding_centre)
+        return np.hstack([(1 - weight**2) ** 0.5 * words, weight * sense], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -48,64 +96,64 @@ class TextTransform(Transform):
     kind = "text"
 
     lexicon: Lexicon
-    blend: Blend | None
+    meaning: Meaning | None
+    blend: Blend
 
     @classmethod
     def fit(
-        cls, sample: Sequence[Reading], embedder: Embedder | None, lexicon: Lexicon | None
+        cls, sample: Sequence[Reading], meaning: Meaning | None, lexicon: Lexicon | None
     ) -> Self:
+        """`lexicon` is one already fitted to the same corpus, if there is one."""
         lexicon = lexicon or Lexicon.fit([r.words for r in sample], [r.ngrams for r in sample])
-        if embedder is None:
-            return cls(lexicon, None)
-        embeddings = np.concatenate([r.embeddings for r in sample if r.embeddings is not None])
-        words = np.concatenate([lexicon.encode(r.words, r.ngrams)[0] for r in sample])
-        centre = embeddings.mean(axis=0)
-        axes = principal_axes(_mix(embeddings - centre, words), DIMENSIONS)
-        return cls(lexicon, Blend(embedder, centre, axes))
+        topics = np.concatenate([lexicon.encode(r.words, r.ngrams)[0] for r in sample])
+        embeddings = np.concatenate([_embeddings(reading) for reading in sample])
+        return cls(lexicon, meaning, Blend.fit(topics, embeddings, _weight(meaning)))
 
     @property
     def encoder(self) -> str:
-        return f"words + {self.blend.embedder.name}" if self.blend else "lexical"
+        return f"words + {self.meaning.embedder.name}" if self.meaning else "lexical"
 
-    @property
-    def reader(self) -> Callable[[Sequence[Item]], Reading]:
-        return partial(read_texts, self.blend.embedder if self.blend else None)
+    def reader(self, *, batched: bool) -> Reader:
+        return text_reader(self.meaning, batched=batched)
 
     def encode(self, reading: Reading) -> Encoded:
-        vectors, tfidf = self.lexicon.encode(reading.words, reading.ngrams)
-        if self.blend and reading.embeddings is not None:
-            mixed = _mix(reading.embeddings - self.blend.centre, vectors)
-            vectors = unit_rows(mixed @ self.blend.axes)
-        return Encoded(vectors, reading.substance, tfidf)
+        topics, tfidf = self.lexicon.encode(reading.words, reading.ngrams)
+        embeddings = _embeddings(reading, len(self.blend.embedding_centre))
+        vectors = self.blend.apply(topics, embeddings, _weight(self.meaning))
+        return Encoded(vectors, self.lexicon.substance(reading.words, reading.ngrams), tfidf)
 
     def _store(self) -> Stored:
-        lexicon, blend = self.lexicon, self.blend
-        settings: dict[str, Any] = {"words": lexicon.words.terms, "ngrams": lexicon.ngrams.terms}
-        arrays = {
-            "word_idf": lexicon.words.idf,
-            "ngram_idf": lexicon.ngrams.idf,
-            "term_axes": lexicon.axes,
-            "term_centre": lexicon.centre,
-        }
-        if blend is None:
+        words, ngrams = self.lexicon.words, self.lexicon.ngrams
+        settings: dict[str, Any] = {"words": words.terms, "ngrams": ngrams.terms}
+        arrays = {"word_idf": words.idf, "ngram_idf": ngrams.idf, "topic_axes": self.lexicon.axes}
+        arrays |= vars(self.blend)
+        if self.meaning is None:
             return Stored(settings, arrays, {})
-        settings["model"] = blend.embedder.name
-        arrays |= {"blend_centre": blend.centre, "blend_axes": blend.axes}
-        return Stored(settings, arrays, blend.embedder.files())
+        embedder, weight = self.meaning.embedder, self.meaning.weight
+        settings["model"] = {"name": embedder.name, "checksum": embedder.checksum, "weight": weight}
+        return Stored(settings, arrays, embedder.files())
 
     @classmethod
     def _restore(cls, settings: dict[str, Any], arrays: dict[str, Floats], folder: Path) -> Self:
         lexicon = Lexicon(
-            Vocabulary(settings["words"], arrays["word_idf"]),
-            Vocabulary(settings["ngrams"], arrays["ngram_idf"]),
-            arrays["term_axes"],
-            arrays["term_centre"],
+            Vocabulary(settings["words"], arrays.pop("word_idf")),
+            Vocabulary(settings["ngrams"], arrays.pop("ngram_idf")),
+            arrays.pop("topic_axes"),
         )
-        if "model" not in settings:
-            return cls(lexicon, None)
-        embedder = Embedder.from_folder(folder, settings["model"])
-        return cls(lexicon, Blend(embedder, arrays["blend_centre"], arrays["blend_axes"]))
+        meaning = None
+        if model := settings.get("model"):
+            meaning = Meaning(Embedder.from_folder(folder, model["name"]), model["weight"])
+            if meaning.embedder.checksum != model["checksum"]:
+                raise ValueError("the embedding model has changed")
+        return cls(lexicon, meaning, Blend(**arrays))
 
 
-def _mix(embeddings: Floats, words: Floats) -> Floats:
-    return np.hstack([0.8 * unit_rows(embeddings), 0.6 * words], dtype=np.float32)
+def _weight(meaning: Meaning | None) -> float:
+    return meaning.weight if meaning else 0.0
+
+
+def _embeddings(reading: Reading, width: int = 0) -> Floats:
+    """Those of `reading`, or an empty array of the right shape if it has no model or no texts."""
+    if reading.embeddings is None:
+        return np.empty((reading.words.matrix.shape[0], width), np.float32)
+    return reading.embeddings

@@ -1,13 +1,11 @@
 """The frozen mapping from items to features, and its files."""
 
 import json
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -18,8 +16,10 @@ from app.features.items import Item, Kind
 VERSION = 1
 """Of the transform's files, which users keep."""
 
-CHUNK = 1024
-"""How many items are encoded at a time."""
+Reader: TypeAlias = Callable[[Sequence[Item]], Any]
+"""A picklable function from items to what `Transform.encode` takes."""
+
+_CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,9 @@ class Transform(ABC):
     def encoder(self) -> str:
         """A name for people."""
 
-    @property
     @abstractmethod
-    def reader(self) -> Callable[[Sequence[Item]], Any]:
-        """A picklable function from items to what `encode` takes."""
+    def reader(self, *, batched: bool) -> Reader:
+        """The first half. `batched` trades the last digits of the result for speed."""
 
     @abstractmethod
     def encode(self, reading: Any) -> Encoded: ...
@@ -88,22 +87,20 @@ class Transform(ABC):
 
     def apply(self, items: Sequence[Item]) -> Encoded:
         """The features of `items`. Each item's are the same whatever comes with it."""
-        starts = range(0, max(len(items), 1), CHUNK)
-        return Encoded.joined([self.encode(self.reader(items[at : at + CHUNK])) for at in starts])
+        read, starts = self.reader(batched=False), range(0, max(len(items), 1), _CHUNK)
+        return Encoded.joined([self.encode(read(items[at : at + _CHUNK])) for at in starts])
 
     def save(self, folder: Path | str) -> None:
         """Write files that `load` reads with no server and no network."""
         stored = self._store()
         settings = {"version": VERSION, "kind": self.kind, **stored.settings}
-        arrays = BytesIO()
-        np.savez(arrays, allow_pickle=False, **stored.arrays)
-        files = {
-            "transform.json": json.dumps(settings).encode(),
-            "transform.npz": arrays.getbuffer(),
-        }
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, content in (files | stored.files).items():
-            write_durably(Path(folder, name), content)
+        np.savez(Path(folder, "transform.npz"), allow_pickle=False, **stored.arrays)
+        for name, content in {
+            **stored.files,
+            "transform.json": json.dumps(settings).encode(),
+        }.items():
+            Path(folder, name).write_bytes(content)
 
     @staticmethod
     def load(folder: Path | str) -> "Transform":
@@ -120,12 +117,3 @@ class Transform(ABC):
             with (folder / "transform.npz").open("rb") as file:
                 arrays = dict(np.load(file, allow_pickle=False))
             return kinds[settings["kind"]]._restore(settings, arrays, folder)
-
-
-def write_durably(path: Path, content: Any, at: int = 0) -> None:
-    """Make the buffer `content` the rest of the file from byte `at`, and wait for the disk."""
-    with path.open("ab") as file:
-        file.truncate(at)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
