@@ -1,12 +1,34 @@
-"""HTML for people."""
+"""HTML for people. A handler is authorized, calls one operation, and renders or redirects.
+
+Forms are sent by htmx (`ui.form` in templates/ui.html). A handler lets a `Problem` rise: its
+sentence is shown in the form, and what was typed stays.
+"""
+
+from urllib.parse import quote, urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from app.pages import entry, static
+from app.pages.rendering import is_scripted, redirect, render, root_of
+
+ROUTERS = [
+    static.router,
+    entry.router,
+]
+
 
 def install(app: FastAPI) -> None:
-    """Add the pages and their static files."""
+    for router in ROUTERS:
+        app.include_router(router, include_in_schema=False)
 
 
 def error_response(request: Request, status: int, sentence: str) -> Response:
-    return PlainTextResponse(sentence, status)
+    if is_scripted(request):
+        return PlainTextResponse(sentence, status)
+    if status == 401 and request.method == "GET":
+        wanted = quote(request.scope["path"].removeprefix(root_of(request)))
+        if request.url.query:
+            wanted += f"?{request.url.query}"
+        return redirect(request, "/sign-in?" + urlencode({"next": wanted}))
+    return render(request, "error.html", status=status, code=status, sentence=sentence)

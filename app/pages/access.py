@@ -1,0 +1,47 @@
+"""Who is visiting. Every page takes exactly one of the types here, and that is its rule."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from app.pages.cookies import SESSION_COOKIE
+from app.work.people.accounts import Account
+from app.work.people.permissions import Access, Action, authorize, require_admin
+from app.work.people.tokens import authenticate
+from app.work.site import Site
+from app.work.typed import Id
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def _account(request: Request) -> Account:
+    account = authenticate(request.app.state.site, request.cookies.get(SESSION_COOKIE), "session")
+    request.state.account = account  # For the page's header; so is `access` below.
+    return account
+
+
+def _admin(request: Request) -> Account:
+    return require_admin(_account(request))
+
+
+def _allowed_to(action: Action) -> Callable[..., Access]:
+    def allowed(request: Request, project_id: Id) -> Access:
+        access = authorize(request.app.state.site, _account(request), project_id, action)
+        request.state.access = access
+        return access
+
+    return allowed
+
+
+TheSite = Annotated[Site, Depends(_site)]
+Anyone = Annotated[Account, Depends(_account)]
+Admin = Annotated[Account, Depends(_admin)]
+MayView = Annotated[Access, Depends(_allowed_to(Action.VIEW))]
+MayAnswer = Annotated[Access, Depends(_allowed_to(Action.ANSWER))]
+MayReview = Annotated[Access, Depends(_allowed_to(Action.REVIEW))]
+MayExport = Annotated[Access, Depends(_allowed_to(Action.EXPORT))]
+MayManage = Annotated[Access, Depends(_allowed_to(Action.MANAGE))]

@@ -1,0 +1,63 @@
+"""The pages that need no sign-in: signing in and out, and one-time links."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+
+from app.pages.access import TheSite
+from app.pages.cookies import SESSION_COOKIE, drop_cookie, keep_session
+from app.pages.rendering import redirect, render
+from app.work.people import links
+from app.work.people.accounts import MIN_PASSWORD_LENGTH
+from app.work.people.sign_in import sign_in
+from app.work.people.tokens import end_session, start_session
+
+router = APIRouter()
+
+Typed = Annotated[str, Form()]
+# Browsers read "//host" and "/\host" as another site, and drop tabs and line breaks first.
+_LOCAL_PATH = re.compile(r"/(?!/)[^\\\s]*")
+
+
+@router.get("/")
+def home(request: Request) -> Response:
+    return redirect(request, "/projects")
+
+
+@router.get("/sign-in")
+def sign_in_page(request: Request, next: str = "") -> Response:
+    return render(request, "entry/sign_in.html", next=next)
+
+
+@router.post("/sign-in")
+def submit_sign_in(
+    request: Request, site: TheSite, name: Typed = "", password: Typed = "", next: Typed = ""
+) -> Response:
+    secret = sign_in(site, name, password, request.client.host if request.client else "")
+    onward = next if _LOCAL_PATH.fullmatch(next) else "/projects"
+    return keep_session(request, redirect(request, onward), secret)
+
+
+@router.post("/sign-out")
+def sign_out(request: Request, site: TheSite) -> Response:
+    end_session(site, request.cookies.get(SESSION_COOKIE, ""))
+    response = redirect(request, "/sign-in")
+    drop_cookie(request, response, SESSION_COOKIE)
+    return response
+
+
+@router.get("/join/{secret}")
+def join_page(request: Request, site: TheSite, secret: str) -> Response:
+    link = links.get_link(site, secret)
+    return render(request, "entry/join.html", link=link, shortest=MIN_PASSWORD_LENGTH)
+
+
+@router.post("/join/{secret}")
+def join(
+    request: Request, site: TheSite, secret: str, name: Typed = "", password: Typed = ""
+) -> Response:
+    project_id = links.get_link(site, secret).project_id
+    account = links.use_link(site, secret, name, password)
+    onward = "/projects" if project_id is None else f"/projects/{project_id}/label"
+    return keep_session(request, redirect(request, onward), start_session(site, account))
