@@ -2,7 +2,7 @@
 
 from fastapi import FastAPI, Request
 
-from app.api import exports, imports, labeling, projects
+from app.api import accounts, classes, exports, imports, labeling, members, projects, review
 from app.api.shapes import ERRORS, describe_invalid
 
 __all__ = ["DESCRIPTION", "describe_invalid", "install", "serves"]
@@ -15,7 +15,7 @@ DESCRIPTION = (
 
 
 def install(app: FastAPI) -> None:
-    for module in (labeling, projects, imports, exports):
+    for module in (labeling, projects, imports, exports, classes, members, review, accounts):
         app.include_router(module.router, prefix=PREFIX, responses=ERRORS)
 
 

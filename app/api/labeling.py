@@ -1,51 +1,18 @@
 """The loop: take a document, answer or skip it, and go back to correct."""
 
 from datetime import datetime
-from typing import Self
 
 from fastapi import APIRouter, Response
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from app.api.access import MayAnswer, TheSite
-from app.api.shapes import Cursor, DocumentOut, In, Limit, MassEntry, Out, PageOut, Said
+from app.api.answer_shapes import AnswerIn, Said, SavedOut
+from app.api.shapes import Cursor, DocumentOut, Limit, Out, PageOut
 from app.work import answers, history, queue
 from app.work.paging import PAGE_SIZE
 from app.work.typed import Id
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["labeling"])
-
-
-class AnswerIn(In):
-    classes: list[str] | None = Field(
-        None,
-        description='"One of these". An unknown name makes a class; `[]` is "don\'t know".',
-        examples=[["billing", "refund"]],
-    )
-    class_ids: list[int] | None = Field(None, examples=[[]])
-    excepted: list[str] | None = Field(
-        None, alias="except", description='"None of these".', examples=[[]]
-    )
-    confidence: float = Field(1.0, description="Above 0, up to 1.")
-
-    @model_validator(mode="after")
-    def says_something(self) -> Self:
-        if self.classes is None and self.class_ids is None and self.excepted is None:
-            raise ValueError("An answer needs “classes”; send [] for “don't know”")
-        return self
-
-    def reply(self) -> answers.Reply:
-        return answers.Reply(
-            classes=self.classes or (),
-            class_ids=self.class_ids or (),
-            excepted=self.excepted or (),
-            confidence=self.confidence,
-        )
-
-
-class SavedOut(Out):
-    mass: list[MassEntry]
-    revision: int
-    new_classes: list[str]
 
 
 class SuggestionOut(Out):

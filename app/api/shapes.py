@@ -1,7 +1,7 @@
 """The shapes that several routes share, and the wording of a body that fits none."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -46,20 +46,6 @@ class DocumentOut(Out):
     external_id: str | None
     text: str
     meta: dict[str, Any]
-
-
-class MassEntry(Out):
-    classes: list[str] | Literal["*"] = Field(description="`*` is any class, named yet or not.")
-    excepted: list[str] | None = Field(None, alias="except", exclude_if=lambda names: not names)
-    mass: float
-
-
-class Said(Out):
-    """An answer in the form in which it is sent."""
-
-    classes: list[str]
-    excepted: list[str] = Field(alias="except")
-    confidence: float
 
 
 ERRORS: dict[int | str, dict[str, Any]] = {

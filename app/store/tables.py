@@ -292,6 +292,7 @@ notes = _numbered(
     _required("text", Text),
     _required("is_flag", Boolean),
     _required("is_open", Boolean, default=True),
+    _required("neighbours", JSON, default=[]),
     _created(),
     Index(None, "project_id", "item"),
 )

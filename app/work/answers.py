@@ -55,7 +55,7 @@ class Saved:
     new_classes: list[str]
 
 
-_STANDING_ON_ITEM = select(answers.c["id", "user_id", "mass", "revision"]).where(
+_STANDING_ON_ITEM = select(*answers.c["id", "user_id", "mass", "revision"]).where(
     answers.c.project_id == bindparam("project_id"),
     answers.c.item == bindparam("item"),
     answers.c.source == bindparam("source"),

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
-from app.belief import heaviest_set, label_of
 from app.engine import Predictor
 from app.features import FeatureSet
 from app.formats import EXPORT_FORMATS, ExportContext, LimitExceeded
@@ -16,7 +15,7 @@ from app.store.tables import documents, imports
 from app.work.corpus.documents import IN_PROJECT
 from app.work.download import Download
 from app.work.log.changes import answered_rows, changed_rows
-from app.work.log.masses import show_mass, summarize
+from app.work.log.describe import UNANSWERED, describe_answers, describe_fusion
 from app.work.log.rules import Rules, load_rules
 from app.work.log.standing import Answer, fuse, standing_answers
 from app.work.model import at_desk
@@ -29,11 +28,10 @@ ROWS_PER_BATCH = 1000
 Scope = Literal["labeled", "all"]
 
 _ROWS = (
-    select(documents.c["row", "item", "external_id", "text", "meta", "withheld"])
+    select(*documents.c["row", "item", "external_id", "text", "meta", "withheld"])
     .where(IN_PROJECT, documents.c.row.in_(bindparam("rows", expanding=True)))
     .order_by(documents.c.row)
 )
-_UNANSWERED: dict[str, Any] = {"label": None, "classes": [], "mass": [], "conflict": 0.0}
 
 
 @dataclass(frozen=True)
@@ -88,33 +86,6 @@ def export_project(
         raise TooLarge(str(limit)) from limit
     facts = {"X-Revision": str(project.revision), "X-Epoch": current_epoch}
     return Download(chunks, format.media_type, project.name, format.extension, facts)
-
-
-def describe_answers(given: Sequence[Answer], rules: Rules) -> list[dict[str, Any]]:
-    return [
-        {
-            "annotator": answer.annotator,
-            "source": answer.source,
-            **summarize(answer.mass, rules),
-            "reliability": answer.reliability,
-            "mass": show_mass(answer.mass, rules),
-            "created_at": answer.created_at.isoformat().replace("+00:00", "Z"),
-        }
-        for answer in given
-        if answer.mass is not None
-    ]
-
-
-def describe_fusion(given: Sequence[Answer], rules: Rules) -> dict[str, Any]:
-    if (fusion := fuse(given)) is None:
-        return _UNANSWERED
-    label = label_of(fusion.mass)
-    return {
-        "label": None if label is None else rules.ever[label].name,
-        "classes": rules.names(heaviest_set(fusion.mass)),
-        "mass": show_mass(fusion.mass, rules),
-        "conflict": round(float(fusion.conflict), 12),
-    }
 
 
 def _snapshot(site: Site, project_id: int, scope: Scope, soft_labels: bool) -> _Snapshot:
@@ -186,7 +157,7 @@ def _batch(site: Site, snapshot: _Snapshot, numbers: list[int]) -> Iterator[dict
             "external_id": external_id,
             "text": text,
             "meta": (meta or {}) | (withheld or {}),
-            **(describe_fusion(answers, rules) if answers else _UNANSWERED),
+            **(describe_fusion(answers, rules) if answers else UNANSWERED),
             "predicted": predicted.get(item),
             "auto_label": None,
             "answers": describe_answers(answers, rules) if answers else [],

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.work.corpus.builds import discard_features
 from app.work.desk.desk import Desk
-from app.work.log.rules import Rules
+from app.work.log.rules import load_rules
 from app.work.site import Site
 
 SUGGESTIONS = 5
@@ -30,10 +30,11 @@ def at_desk(site: Site, project_id: int) -> Iterator[tuple[Desk, Connection]]:
         yield desk, connection
 
 
-def suggest(desk: Desk, rules: Rules, item: int) -> list[Suggestion]:
-    if desk.learner is None or item >= desk.modelled or desk.project.settings.blind:
+def suggest(desk: Desk, connection: Connection, item: int) -> list[Suggestion]:
+    if desk.project.settings.blind:
         return []
+    rules = load_rules(connection, desk.project)
     return [
         Suggestion(class_id, rules.ever[class_id].name, float(score))
-        for class_id, score in desk.learner.suggest(item, SUGGESTIONS)
+        for class_id, score in desk.suggest(connection, item, SUGGESTIONS)
     ]

@@ -15,7 +15,6 @@ from app.store.tables import entries, leases, now
 from app.work.corpus.documents import Document, document_of, find_document
 from app.work.desk.backlog import OVERLAP
 from app.work.desk.desk import Desk
-from app.work.log.rules import load_rules
 from app.work.model import Suggestion, at_desk, suggest
 from app.work.people.permissions import Access
 from app.work.project import load_project
@@ -158,5 +157,5 @@ def _lease(site: Site, desk: Desk, user_id: int, choice: Choice) -> bool:
 
 
 def _offer(desk: Desk, connection: Connection, document: Document, reason: str) -> Offer:
-    suggestions = suggest(desk, load_rules(connection, desk.project), document.item)
+    suggestions = suggest(desk, connection, document.item)
     return Offer(document, suggestions, reason, desk.project.revision)

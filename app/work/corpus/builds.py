@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Connection, select
 
@@ -53,7 +53,9 @@ def feature_status(site: Site, project_id: int) -> FeatureStatus:
     if last and last.state in ("queued", "running"):
         return FeatureStatus("building", encoder, last.progress, _DOING[last.kind])
     is_complete = cache is not None and cache.count >= project.item_count
-    return FeatureStatus("ready" if is_complete else "failed", encoder, None, last and last.error)
+    return FeatureStatus(
+        "ready" if is_complete else "failed", encoder, None, last.error if last else None
+    )
 
 
 def plan_features(connection: Connection, project: Project, encoder: str) -> None:
@@ -197,7 +199,7 @@ class _Items:
         is_text = project.kind == "text"
         rows = select(documents.c.item, documents.c.text if is_text else documents.c.meta)
         rows = rows.filter_by(project_id=project.id).order_by(documents.c.item, documents.c.row)
-        first = {}
+        first: dict[int, Any] = {}
         with self._site.db.read() as connection:
             for start in range(0, len(wanted), ITEMS_PER_QUERY):
                 batch = documents.c.item.in_(wanted[start : start + ITEMS_PER_QUERY])

@@ -36,7 +36,7 @@ IS_VISIBLE = (
     .exists()
 )
 IN_PROJECT = documents.c.project_id == bindparam("project_id")
-DOCUMENTS = select(documents.c["id", "row", "item", "external_id", "text", "meta"]).where(
+DOCUMENTS = select(*documents.c["id", "row", "item", "external_id", "text", "meta"]).where(
     IN_PROJECT, IS_VISIBLE
 )
 _BY_ID = DOCUMENTS.where(documents.c.id == bindparam("id"))

@@ -59,7 +59,7 @@ class Stage:
     def add(self, batch: list[Record]) -> None:
         batch = self._without_repeats(batch)
         positions = self._positions(batch)
-        rows = []
+        rows: list[dict[str, Any]] = []
         for record, item in zip(batch, positions, strict=True):
             withheld = _withheld(record)
             if record.meta or withheld:
@@ -101,7 +101,7 @@ class Stage:
         if not ids:
             return batch
         if self._project.document_count:
-            earlier = select(documents.c["external_id", "text", "meta"]).where(
+            earlier = select(*documents.c["external_id", "text", "meta"]).where(
                 documents.c.project_id == self._project.id, documents.c.external_id.in_(ids)
             )
             with self._db.read() as connection:

@@ -38,7 +38,7 @@ class Import:
 
 
 _IMPORTS = select(
-    imports.c["id", "filename", "state", "progress", "added", "error", "warnings", "created_at"]
+    *imports.c["id", "filename", "state", "progress", "added", "error", "warnings", "created_at"]
 )
 
 

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from app.belief import Mass, heaviest_set
 from app.work.log.rules import Rules
@@ -14,6 +14,8 @@ OVERLAP = "This project asks several people about this document, and it needs on
 CHECK = "This document came with a label that is to be checked."
 SPLIT = "Its class has been split since it was answered. Which part is it?"
 RETIRED = "Its class has been retired since it was answered, so it needs a new one."
+
+Value = TypeVar("Value")
 
 
 class Need(NamedTuple):
@@ -50,21 +52,16 @@ class Backlog:
     answered: set[int] = field(default_factory=set)
     unfinished: dict[int, Need] = field(default_factory=dict)  # Oldest first.
     skipped_by: dict[int, set[int]] = field(default_factory=dict)
+    disputed: dict[int, float] = field(default_factory=dict)  # The largest pairwise conflict.
     gone: set[int] = field(default_factory=set)
 
-    def record(self, item: int, is_answered: bool, need: Need | None, skips: set[int]) -> None:
-        if is_answered:
-            self.answered.add(item)
-        else:
-            self.answered.discard(item)
-        if need:
-            self.unfinished[item] = need
-        else:
-            self.unfinished.pop(item, None)
-        if skips:
-            self.skipped_by[item] = skips
-        else:
-            self.skipped_by.pop(item, None)
+    def record(
+        self, item: int, is_answered: bool, need: Need | None, skips: set[int], conflict: float
+    ) -> None:
+        (self.answered.add if is_answered else self.answered.discard)(item)
+        _keep(self.unfinished, item, need)
+        _keep(self.skipped_by, item, skips)
+        _keep(self.disputed, item, conflict)
 
     def is_untouched(self, item: int) -> bool:
         return not (item in self.answered or item in self.skipped_by or item in self.gone)
@@ -92,6 +89,7 @@ class Backlog:
                 for item, need in self.unfinished.items()
             ],
             "skipped_by": [(item, list(people)) for item, people in self.skipped_by.items()],
+            "disputed": list(self.disputed.items()),
             "gone": list(self.gone),
         }
 
@@ -101,5 +99,13 @@ class Backlog:
             set(saved["answered"]),
             {item: Need(n, frozenset(by), why) for item, n, by, why in saved["unfinished"]},
             {item: set(people) for item, people in saved["skipped_by"]},
+            dict(saved["disputed"]),
             set(saved["gone"]),
         )
+
+
+def _keep(by_item: dict[int, Value], item: int, value: Value | None) -> None:
+    if value:
+        by_item[item] = value
+    else:
+        by_item.pop(item, None)

@@ -8,13 +8,13 @@ from pathlib import Path
 from sqlalchemy import Connection, bindparam, select
 
 from app import features
-from app.belief import Mass
+from app.belief import Mass, dempster, largest_pairwise_conflict
 from app.engine import Learner
 from app.store.tables import entries, skips
 from app.work.desk.backlog import Backlog, answers_wanted, need_of
 from app.work.desk.checkpoint import Checkpoint, log_mark
 from app.work.log.rules import load_rules
-from app.work.log.standing import fuse, standing_answers
+from app.work.log.standing import discounted_masses, standing_answers
 from app.work.project import Project
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,8 @@ class Desk:
         self.backlog = Backlog()
         self.features: features.FeatureSet | None = None
         self.learner: Learner | None = None
-        self.folder = project.features and project.features_folder(data_dir, project.features.build)
+        cache = project.features
+        self.folder = project.features_folder(data_dir, cache.build) if cache else None
         self.is_damaged = False
         self.checkpoint_revision = 0
         self._load_features()
@@ -64,6 +65,17 @@ class Desk:
             self._read_everything(connection)
         elif project.revision > since:
             self._read_tail(connection, since)
+
+    def suggest(self, connection: Connection, item: int, limit: int) -> list[tuple[int, float]]:
+        """Class ids and scores. The item's own answers are left out, lest they be given away."""
+        if self.learner is None or item >= self.modelled:
+            return []
+        if item not in self.backlog.answered:
+            return self.learner.suggest(item, limit)
+        self.learner.learn({item: None})
+        suggestions = self.learner.suggest(item, limit)
+        self._read(connection, [item])
+        return suggestions
 
     def checkpoint(self, connection: Connection) -> Checkpoint | None:
         """A snapshot of what has changed since the last, for any thread to save."""
@@ -134,12 +146,13 @@ class Desk:
 
         masses: dict[int, Mass | None] = {}
         for item in items:
-            answers = given.get(item)
-            fusion = fuse(answers) if answers else None
-            masses[item] = mass = fusion.mass if fusion else None
+            answers = given.get(item, [])
+            evidence = discounted_masses(answers)
+            masses[item] = mass = dempster(evidence).mass if evidence else None
             wanted = answers_wanted(project.settings, item)
             need = need_of(answers, mass, wanted, rules) if answers else None
-            backlog.record(item, bool(answers), need, skipped_by.get(item, set()))
+            conflict = largest_pairwise_conflict(evidence)
+            backlog.record(item, bool(answers), need, skipped_by.get(item, set()), conflict)
         self._teach(masses, skipped_by)
 
     def _teach(self, masses: dict[int, Mass | None], skipped: Collection[int]) -> None:

@@ -24,7 +24,7 @@ def answered_rows(
     )
     found = connection.execute(standing, {"project_id": project.id, "revision": project.revision})
     items = {item for item, mass, began in found if rules.read(load_mass(mass), began) is not None}
-    return [row for row in _rows_of(connection, project, items) if row >= first_row]
+    return [row for row in rows_of(connection, project, items) if row >= first_row]
 
 
 def changed_rows(
@@ -53,7 +53,7 @@ def changed_rows(
     )
     if with_class_list or connection.scalar(rule_changes.limit(1)):
         items |= _read_differently(connection, project, rules, since, with_class_list)
-    return _rows_of(connection, project, items)
+    return rows_of(connection, project, items)
 
 
 def _read_differently(
@@ -71,7 +71,7 @@ def _read_differently(
     return {item for item, reading in after.items() if before.get(item) != reading}
 
 
-def _rows_of(connection: Connection, project: Project, items: Collection[int]) -> list[int]:
+def rows_of(connection: Connection, project: Project, items: Collection[int]) -> list[int]:
     rows: list[int] = []
     wanted = sorted(items)
     published = select(documents.c.row).where(documents.c.project_id == project.id, IS_VISIBLE)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from app.belief import ANY, Focal, Mass
 from app.formats import name_key
@@ -48,7 +48,7 @@ class Replacement:
 
 
 class Rules:
-    def __init__(self, class_rows: Iterable[Row[Any]], changes: Sequence[Row[Any]]) -> None:
+    def __init__(self, class_rows: Iterable[Any], changes: Sequence[Any]) -> None:
         self.ever = {row.id: LabelClass(*row) for row in class_rows}  # Merged and retired too.
         self.replacements: list[Replacement] = []
         self.reliabilities: dict[int, float] = {}
@@ -131,7 +131,7 @@ def load_rules(connection: Connection, project: Project) -> Rules:
 
 def rules_at(connection: Connection, project_id: int, revision: int) -> Rules:
     class_rows = connection.execute(
-        select(classes.c["id", "name", "shortcut", "description", "examples"])
+        select(*classes.c["id", "name", "shortcut", "description", "examples"])
         .where(
             classes.c.project_id == project_id,
             classes.c.revision <= revision,
@@ -140,7 +140,7 @@ def rules_at(connection: Connection, project_id: int, revision: int) -> Rules:
         .order_by(classes.c.id)
     ).all()
     changes = connection.execute(
-        select(entries.c["revision", "kind", "payload"]).where(
+        select(*entries.c["revision", "kind", "payload"]).where(
             entries.c.project_id == project_id,
             entries.c.kind.in_(RULE_CHANGES),
             entries.c.revision <= revision,

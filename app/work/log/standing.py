@@ -40,7 +40,7 @@ STANDS = (
 )
 STANDING = (
     select(
-        answers.c["item", "source", "user_id", "mass", "reliability", "created_at"],
+        *answers.c["item", "source", "user_id", "mass", "reliability", "created_at"],
         func.coalesce(users.c.name, answers.c.annotator).label("annotator"),
         BEGAN.label("revision"),
         imports.c.check_labels,
@@ -63,7 +63,7 @@ def standing_answers(
     by_item: dict[int, list[Answer]] = defaultdict(list)
     at = {"project_id": project_id, "revision": revision}
 
-    def add(rows: Iterable[Row[Any]]) -> None:
+    def add(rows: Iterable[Row[*tuple[Any, ...]]]) -> None:
         for row in rows:
             answer = read_answer(row, rules)
             by_item[answer.item].append(answer)
@@ -77,7 +77,7 @@ def standing_answers(
     return dict(by_item)
 
 
-def read_answer(row: Row[Any], rules: Rules) -> Answer:
+def read_answer(row: Row[*tuple[Any, ...]], rules: Rules) -> Answer:
     """From a row of `STANDING`."""
     item, source, user_id, stored, reliability, created_at, annotator, revision, to_check = row[:9]
     return Answer(

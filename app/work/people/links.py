@@ -37,7 +37,7 @@ class Link:
 
 
 _LINKS = (
-    select(links.c["id", "kind", "makes_admin", "project_id", "role", "expires_at"])
+    select(*links.c["id", "kind", "makes_admin", "project_id", "role", "expires_at"])
     .add_columns(projects.c.name, users.c.name)
     .select_from(links.outerjoin(projects).outerjoin(users, users.c.id == links.c.user_id))
 )

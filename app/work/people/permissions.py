@@ -55,7 +55,7 @@ def authorize(site: Site, account: Account, project_id: int, action: Action) -> 
     with site.db.read() as connection:
         project = load_project(connection, project_id)
         member = {"project_id": project_id, "user_id": account.id}
-        role = "manager" if account.is_admin else connection.scalar(_ROLE, member)
+        role: Role | None = "manager" if account.is_admin else connection.scalar(_ROLE, member)
     if role is None:
         raise no_such_project(project_id)  # Outsiders do not learn that it exists.
     access = Access(account, project, role)

@@ -1,0 +1,88 @@
+"""Notes, flags and reviewers' decisions."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from app.api.access import MayAnswer, MayReview, TheSite
+from app.api.answer_shapes import AnswerIn, AnswerOut, FusedOut, SavedOut
+from app.api.shapes import Cursor, DocumentOut, In, Limit, Out, PageOut
+from app.work import notes, review
+from app.work.paging import PAGE_SIZE
+from app.work.typed import Id
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["review"])
+
+
+class NoteIn(In):
+    text: str = Field("", examples=["Two questions in one message."])
+    is_flag: bool = Field(False, description="Send the document to review.")
+
+
+class NoteOut(Out):
+    author: str
+    text: str
+    is_flag: bool
+    is_open: bool
+    created_at: datetime
+
+
+class NeighbourOut(Out):
+    document: DocumentOut
+    classes: list[str]
+
+
+class CaseOut(Out):
+    document: DocumentOut
+    answers: list[AnswerOut]
+    fused: FusedOut
+    pairwise_conflict: float
+    notes: list[NoteOut]
+    neighbours: list[NeighbourOut]
+
+
+class ReviewQueue(PageOut[CaseOut]):
+    total: int
+
+
+@router.get("/review")
+def review_queue(
+    site: TheSite, access: MayReview, cursor: Cursor = None, limit: Limit = PAGE_SIZE
+) -> ReviewQueue:
+    """Most conflicting first, then those that are only flagged."""
+    page, total = review.review_queue(site, access, cursor, limit)
+    return ReviewQueue.model_validate({"items": page.items, "next": page.next, "total": total})
+
+
+@router.get("/documents/{document_id}")
+def get_case(site: TheSite, access: MayReview, document_id: Id) -> CaseOut:
+    """A document with everyone's answers."""
+    return CaseOut.model_validate(review.get_case(site, access, document_id))
+
+
+@router.put("/documents/{document_id}/review")
+def decide(site: TheSite, access: MayReview, document_id: Id, body: AnswerIn) -> SavedOut:
+    """The decision outranks the answers, and keeps them."""
+    return SavedOut.model_validate(review.decide(site, access, document_id, body.reply()))
+
+
+@router.delete("/documents/{document_id}/review", status_code=204)
+def withdraw_decision(site: TheSite, access: MayReview, document_id: Id) -> None:
+    review.withdraw_decision(site, access, document_id)
+
+
+@router.post("/documents/{document_id}/notes", status_code=204)
+def add_note(site: TheSite, access: MayAnswer, document_id: Id, body: NoteIn) -> None:
+    notes.add_note(site, access, document_id, body.text, body.is_flag)
+
+
+@router.get("/documents/{document_id}/notes")
+def list_notes(site: TheSite, access: MayAnswer, document_id: Id) -> list[NoteOut]:
+    """An annotator sees only their own."""
+    return [NoteOut.model_validate(note) for note in notes.list_notes(site, access, document_id)]
+
+
+@router.delete("/documents/{document_id}/flags", status_code=204)
+def dismiss_flags(site: TheSite, access: MayReview, document_id: Id) -> None:
+    review.dismiss_flags(site, access, document_id)

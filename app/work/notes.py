@@ -1,0 +1,83 @@
+"""Notes on a document, and flags that send it to review."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, insert, select, update
+
+from app.store.tables import notes, users
+from app.work.corpus.documents import find_document
+from app.work.log.edit import Edit, edit_project
+from app.work.people.permissions import Access, Action
+from app.work.problems import Invalid
+from app.work.site import Site
+from app.work.typed import clean_prose
+
+
+@dataclass(frozen=True)
+class Note:
+    author: str
+    text: str
+    is_flag: bool
+    is_open: bool
+    created_at: datetime
+    neighbours: list[int]  # Items whose answers speak against this one's.
+
+
+def add_note(
+    site: Site, access: Access, document_id: int, text: str, is_flag: bool = False
+) -> None:
+    text = clean_prose(text, "A note")
+    if not text and not is_flag:
+        raise Invalid("A note needs some text.")
+    with edit_project(site.db, access.project.id, access.account.id) as edit:
+        item = find_document(edit.connection, edit.project.id, document_id).item
+        store_note(edit, item, text, is_flag=is_flag)
+
+
+def store_note(
+    edit: Edit, item: int, text: str, *, is_flag: bool, neighbours: Collection[int] = ()
+) -> None:
+    edit.connection.execute(
+        insert(notes).values(
+            project_id=edit.project.id,
+            item=item,
+            user_id=edit.user_id,
+            text=text,
+            is_flag=is_flag,
+            neighbours=list(neighbours),
+        )
+    )
+
+
+def list_notes(site: Site, access: Access, document_id: int) -> list[Note]:
+    """An annotator sees only their own, as a note can give an answer away."""
+    with site.db.read() as connection:
+        item = find_document(connection, access.project.id, document_id).item
+        found = notes_on(connection, access.project.id, [item])[item]
+    return [n for n in found if access.may(Action.REVIEW) or n.author == access.account.name]
+
+
+def notes_on(
+    connection: Connection, project_id: int, items: Collection[int]
+) -> dict[int, list[Note]]:
+    fields = notes.c["text", "is_flag", "is_open", "created_at", "neighbours"]
+    query = select(notes.c.item, users.c.name, *fields).join_from(notes, users)
+    query = query.where(notes.c.project_id == project_id, notes.c.item.in_(items))
+    by_item = defaultdict(list)
+    for item, *values in connection.execute(query.order_by(notes.c.id)):
+        by_item[item].append(Note(*values))
+    return by_item
+
+
+def flagged_items(connection: Connection, project_id: int) -> list[int]:
+    """Oldest flag first."""
+    flags = select(notes.c.item).filter_by(project_id=project_id, is_flag=True, is_open=True)
+    return list(dict.fromkeys(connection.scalars(flags.order_by(notes.c.id))))
+
+
+def close_notes(edit: Edit, item: int) -> None:
+    on_item = update(notes).filter_by(project_id=edit.project.id, item=item)
+    edit.connection.execute(on_item.values(is_open=False))
