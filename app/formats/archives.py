@@ -211,13 +211,19 @@ class _DataFiles:
                 yield from self._rows_of(member)
 
     def _rows_of(self, member: zipfile.ZipInfo) -> Iterator[Row]:
-        shared = set(map(name_key, self._current.columns)) & set(map(name_key, self._first.columns))
-        if self._current.sample and not shared - {*ID_NAMES, LABEL, SKIPPED_BY}:
+        spelling = {name_key(column): column for column in self._first.columns}
+        shared = {
+            c: spelling[name_key(c)] for c in self._current.columns if name_key(c) in spelling
+        }
+        if self._current.sample and set(map(name_key, shared)) <= {*ID_NAMES, LABEL, SKIPPED_BY}:
             fault = f"its columns are not those of {_path(self._members[0])}."
             yield 1, _inside(FileProblem(fault, skippable=True), member, None)
             return
         for line, cells in self._current.rows:
             if isinstance(cells, dict) and len(self._members) > 1:
+                cells = {
+                    n if n in self._first.columns else shared.get(n, n): cells[n] for n in cells
+                }
                 cells.setdefault(FILE_COLUMN, str(_path(member)))
             yield line, cells
 

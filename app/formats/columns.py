@@ -68,7 +68,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Layout:
             tabular = True
         else:
             texts = table.text_columns or _text_column(table, free, options.kind)
-            tabular = not texts and options.kind is None and len(free) > 1
+            tabular = not texts and options.kind is None and bool(free)
     if tabular:
         # An unnamed first column under a header is the row index that pandas and R write.
         index = unnamed(0) if table.header_row else None
@@ -113,11 +113,15 @@ def _text_column(table: Table, free: Sequence[str], kind: str | None) -> tuple[s
     prose = [column for column in worded if _is_prose(worded[column])]
     if column := find(prose, *TEXT_NAMES):
         return (column,)
-    if not prose and kind is None and len(free) > 1:
-        if column := find(worded, *TEXT_NAMES):
+    if not prose and kind is None:
+        if column := find(worded if len(free) > 1 else free, *TEXT_NAMES):
             return (column,)
         numeric = [column for column in free if column not in worded and _has_values(table, column)]
-        varied = [column for column, texts in worded.items() if len(set(texts)) > len(texts) / 2]
+        varied = [
+            column
+            for column, texts in worded.items()
+            if len(free) == 1 or len(set(texts)) > len(texts) / 2
+        ]
         if len(numeric) > 1 or not varied:
             return ()
         return (max(varied, key=size.__getitem__),)

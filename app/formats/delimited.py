@@ -122,10 +122,11 @@ def _is_one_column(head: list[GridRow], header: list[str]) -> bool:
     """Whether the separators are only the punctuation of sentences."""
     rows = [cells for _, cells in head if isinstance(cells, list)]
     later_cells = [cell for cells in rows for cell in cells[1:] if cell]
-    if 2 * sum(cell.startswith(" ") for cell in later_cells) > len(later_cells):
-        return any(len(cells) != len(header) for cells in rows)
     below = rows[rows.index(header) :]
-    return header is not rows[0] and 4 * sum(len(c) != len(header) for c in below) > len(below)
+    ragged = 4 * sum(len(cells) != len(header) for cells in below) > len(below)
+    spaced = 2 * sum(cell.startswith(" ") for cell in later_cells) > len(later_cells)
+    doubtful_header = header is not rows[0] or any(len(cell.split()) > 2 for cell in header)
+    return ragged + spaced + doubtful_header >= 2
 
 
 class _Lines:

@@ -1,0 +1,64 @@
+"""Exported rows as the server makes them, and short views of records."""
+
+from app.formats import EXPORT_FORMATS, ExportContext
+
+
+def texts(records):
+    return [record.text for record in records]
+
+
+def labels(record):
+    """Each answer's classes, with "not" in front of a complement."""
+    return [
+        ("not", *part.classes) if part.is_complement else part.classes
+        for answer in record.answers
+        for part in answer.mass
+    ]
+
+
+def answer(mass, annotator="ana", source="answer", reliability=0.95):
+    return {
+        "annotator": annotator,
+        "source": source,
+        "classes": [],
+        "confidence": 1.0,
+        "reliability": reliability,
+        "mass": mass,
+        "created_at": "2026-01-05T10:00:00+00:00",
+    }
+
+
+def row(number, text, *classes, **fields):
+    """A row with one certain answer, or with none if no class is given."""
+    mass = [{"classes": list(classes), "mass": 1.0}] if classes else []
+    return {
+        "row": number,
+        "external_id": None,
+        "text": text,
+        "meta": {},
+        "label": classes[0] if len(classes) == 1 else None,
+        "classes": list(classes),
+        "mass": mass,
+        "conflict": 0.0,
+        "predicted": None,
+        "auto_label": None,
+        "answers": [answer(mass)] if classes else [],
+        "soft_label": {name: 1 / len(classes) for name in classes},
+    } | fields
+
+
+def export(name, rows, features=()):
+    kept = [row for row in rows if not row.get("deleted")]
+    context = ExportContext(
+        project_name="Tickets: “2026”",
+        classes=tuple(dict.fromkeys(name for row in kept for name in row["classes"])),
+        meta_columns=tuple(dict.fromkeys(name for row in kept for name in row["meta"])),
+        kind="tabular" if features else "text",
+        feature_columns=features,
+        row_count=len(rows),
+    )
+    return b"".join(EXPORT_FORMATS[name].write(iter(rows), context))
+
+
+def filename(name):
+    return f"export.{EXPORT_FORMATS[name].extension}"

@@ -1,0 +1,125 @@
+"""Each export, opened with the reader that its users have."""
+
+import io
+import json
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from app.formats import EXPORT_FORMATS, ExportContext, FileProblem, LimitExceeded
+from tests.formats.support import answer, export, filename, labels, row
+from tests.support.needs import ROOT
+
+CORRECTED = [
+    answer([{"classes": ["x"], "mass": 1}], None, "imported"),
+    *row(0, "", "no")["answers"],
+]
+ROWS = [
+    row(0, "one\ntwo", "no", external_id="007", meta={"row": "9", "类别": "a"}, answers=CORRECTED),
+    row(1, "a set", "退款", "café"),
+    row(2, "=1+1", "=x y", predicted="no"),
+    row(3, "bell\x07 __label__no </s>", "=x_y"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "reader"),
+    [
+        ("csv", lambda file: pd.read_csv(file, dtype=str)),
+        ("xlsx", lambda file: pd.read_excel(file, dtype=str)),
+        ("parquet", pd.read_parquet),
+    ],
+)
+def test_pandas_reads_the_flat_formats(name, reader):
+    frame = reader(io.BytesIO(export(name, [*ROWS, {"row": 4, "deleted": True}])))
+    assert list(frame.columns[:6]) == ["row", "external_id", "text", "label", "classes", "mass"]
+    first = frame.iloc[0]
+    assert list(first[["external_id", "text", "meta.row", "类别"]]) == ["007", "one\ntwo", "9", "a"]
+    assert [(a["source"], a["annotator"]) for a in json.loads(first["answers"])] == [
+        ("imported", None),
+        ("answer", "ana"),
+    ]
+    assert frame["classes"][1] == '["退款","café"]'
+    assert json.loads(frame["soft_label"][1]) == {"退款": 0.5, "café": 0.5}
+    assert list(frame["deleted"].notna()) == [False] * 4 + [True]
+
+
+def test_jsonl_is_the_rows_exactly_and_readably():
+    exported = export("jsonl", ROWS).decode()
+    assert [json.loads(line) for line in exported.split("\n")[:-1]] == ROWS
+    assert '["退款","café"]' in exported
+
+
+def test_csv_has_no_cell_that_a_spreadsheet_would_run():
+    meta = {"=head": "@cmd", "sum": "-2+3", "cold": "-3.5"}
+    frame = pd.read_csv(io.BytesIO(export("csv", [row(0, "=1+1", "+x", meta=meta)])), dtype=str)
+    cells = frame.loc[0, ["text", "label", "'=head", "sum", "cold"]]
+    assert list(cells) == ["'=1+1", "'+x", "'@cmd", "'-2+3", "-3.5"]
+
+
+def test_a_workbook_has_only_text_where_text_was_and_no_cell_too_long_for_excel():
+    rows = [*ROWS, row(4, "😀" * 17_000), row(5, "https://example.org")]
+    book = openpyxl.load_workbook(io.BytesIO(export("xlsx", rows)))
+    cells = [cell for sheet in book for line in sheet for cell in line]
+    assert book.active["C4"].value == "=1+1"
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
+    assert max(len(str(cell.value).encode("utf-16-le")) // 2 for cell in cells) <= 32_767
+
+
+def test_too_many_rows_for_excel_are_refused_before_any_byte():
+    with pytest.raises(LimitExceeded, match="1,048,575 rows"):
+        EXPORT_FORMATS["xlsx"].write([], ExportContext("p", (), (), "text", (), 1_048_576))
+
+
+def test_datasets_loads_the_folder_with_named_classes_and_soft_labels(tmp_path, monkeypatch):
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    zipfile.ZipFile(io.BytesIO(export("huggingface", ROWS))).extractall(tmp_path / "tickets")
+    train = datasets.load_dataset(str(tmp_path / "tickets"), cache_dir=tmp_path / "cache")["train"]
+    assert train.features["label"].names == ["no", "退款", "café", "=x y", "=x_y"]
+    assert list(train["label"]) == [0, -1, 3, 4]
+    assert train[1]["soft_label"] == [0, 0.5, 0.5, 0, 0]
+    assert (train[0]["text"], train[0]["meta.row"]) == ("one\ntwo", "9")
+
+
+def test_label_studio_tasks_hold_the_leading_class_and_keep_the_set(read):
+    exported = export("label-studio", ROWS)
+    tasks = json.loads(exported)
+    assert tasks[1]["meta"]["mass"] == ROWS[1]["mass"]
+    assert tasks[2]["predictions"][0]["result"][0]["value"] == {"choices": ["no"]}
+    records = read(exported, "a.json")
+    assert [labels(record) for record in records] == [[("no",)], [], [("=x y",)], [("=x_y",)]]
+    assert (records[0].external_id, records[0].text) == ("007", "one\ntwo")
+
+
+def test_fasttext_has_one_line_and_one_label_a_document():
+    assert export("fasttext", ROWS).decode().split("\n") == [
+        "__label__no one two",
+        "__label__=x_y_ =1+1",
+        "__label__=x_y bell\x07 _label__no </ s>",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("name", EXPORT_FORMATS)
+def test_an_empty_export_is_a_sound_file(read, name):
+    with pytest.raises(FileProblem, match=r"holds no documents|is empty"):
+        read(export(name, []), filename(name))
+
+
+@pytest.mark.parametrize("name", sorted(EXPORT_FORMATS.keys() - {"xlsx"}))
+def test_bytes_leave_before_all_rows_are_taken(name):
+    rows = (row(n, f"{n} words " * 500, "a") for n in range(3000))
+    chunks = EXPORT_FORMATS[name].write(rows, ExportContext("p", ("a",), (), "text", (), 3000))
+    assert next(chunks)
+    assert next(rows)["row"] < 2000
+
+
+def test_the_docs_state_each_rule_for_sets():
+    page = " ".join((ROOT / "docs/files.md").read_text(encoding="utf-8").split())
+    for name, export_format in EXPORT_FORMATS.items():
+        assert f"`{name}`" in page
+        assert export_format.set_rule.replace("“", "`").replace("”", "`") in page

@@ -1,0 +1,232 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from app.formats import FileProblem
+from tests.formats.support import labels, texts
+from tests.support.needs import shared_file
+
+
+def answers(record):
+    return {(answer.annotator, answer.mass[0].classes) for answer in record.answers}
+
+
+def sample(read, name, **options):
+    return read(shared_file(f"samples/{name}").read_bytes(), name, **options)
+
+
+@pytest.mark.parametrize("project", ["single", "multiple"])
+@pytest.mark.parametrize("flat", ["min.json", "csv"])
+def test_label_studios_three_forms_give_the_same_answers(read, project, flat):
+    def answered(form):
+        records = sample(read, f"label_studio/{project}.{form}", label_lists="one_of")
+        assert read.source.layout.format_title.startswith("Label Studio")
+        return [
+            (r.external_id, r.text, r.meta, answers(r), {a.created_at for a in r.answers})
+            for r in records
+            if r.answers
+        ]
+
+    assert answered(flat) == answered("json")
+
+
+def test_label_studio_keeps_annotators_times_and_skips(read):
+    records = sample(read, "label_studio/single_all_tasks.json")
+    assert len(records) == 12
+    assert answers(records[1]) == {("9", ("billing",)), ("10", ("refund",))}
+    assert records[0].answers[0].created_at == datetime(2026, 12, 25, 17, 18, 16, 97869, UTC)
+    assert records[0].meta == {"ref": "doc-1"}
+    assert any(record.skipped_by for record in records)
+
+
+def test_label_studios_lists_need_a_choice(read):
+    with pytest.raises(FileProblem, match="label_lists"):
+        sample(read, "label_studio/multiple.json")
+
+
+def task(text, by=None, **chosen):
+    result = [{"from_name": name, "value": value} for name, value in chosen.items()]
+    annotations = [{"completed_by": {"email": by}, "result": result}] if chosen else []
+    return {"data": {"body": text}, "annotations": annotations}
+
+
+def test_a_question_first_answered_far_down_is_still_the_label(read):
+    tasks = [task("not yet seen")] * 300 + [task("late", "a@b.c", theme={"choices": ["x"]})]
+    assert answers(read(tasks, "a.json")[-1]) == {("a@b.c", ("x",))}
+
+
+def test_another_question_can_be_the_label(read):
+    tasks = [task("hi", topic={"choices": ["x"]}, tree={"taxonomy": [["a", "b"]]})]
+    [record] = read(tasks, "a.json", label_column="tree")
+    assert (labels(record), record.meta, record.withheld) == ([("a > b",)], {}, {"topic": "x"})
+
+
+def test_the_question_in_label_studios_csv_is_found_under_any_name(read):
+    content = "annotation_id,annotator,id,lang,lead_time,mood,ref,text\n" + "".join(
+        f"{n},1,{n},en,2.0,{mood},r{n},text {n}\n" for n, mood in enumerate(["up", "down", "up"])
+    )
+    assert [labels(record) for record in read(content)] == [[("up",)], [("down",)], [("up",)]]
+
+
+def test_doccanos_zip_gives_each_members_answer(read):
+    def member(*chosen):
+        return [
+            {"id": n, "text": f"t{n}", "ref": "A", "label": names, "Comments": []}
+            for n, names in enumerate(chosen)
+        ]
+
+    files = {"ana.jsonl": member(["x"], []), "bo.jsonl": member(["y"], ["z"])}
+    assert [(r.meta, answers(r)) for r in read(files, "a.zip")] == [
+        ({"ref": "A"}, {("ana", ("x",)), ("bo", ("y",))}),
+        ({"ref": "A"}, {("bo", ("z",))}),
+    ]
+    assert answers(read({"all.jsonl": member(["x"])}, "a.zip")[0]) == {(None, ("x",))}
+
+
+def test_doccanos_csv_is_split_at_its_hash_marks(read):
+    records = read("id,text,label,Comments\n1,a,billing#shipping,\n2,b,C#,\n", label_lists="one_of")
+    assert [labels(record) for record in records] == [[("billing", "shipping")], [("C#",)]]
+
+
+def test_old_doccano_files_are_read(read):
+    [record] = read([{"text": "a", "labels": ["x"], "meta": {"ref": 1}}], "a.jsonl")
+    assert (labels(record), record.meta) == ([("x",)], {"ref": 1})
+    [record] = read([{"text": "a", "annotations": [{"label": 3, "user": 1}]}], "a.jsonl")
+    assert answers(record) == {("1", ("3",))}
+
+
+def test_a_real_prodigy_file_is_read(read):
+    records = sample(read, "prodigy/choice.jsonl")
+    assert (len(records), labels(records[-1]), records[0].meta) == (30, [("Q48226",)], {"score": 1})
+
+
+def decision(text, label, answer, by="ana"):
+    hashes = {"_input_hash": len(text), "_task_hash": 1}
+    return {"text": text, "label": label, "answer": answer, "_annotator_id": by, **hashes}
+
+
+def test_prodigys_rejects_become_not_these_classes_unless_one_is_accepted(read):
+    rows = [
+        decision("a", "x", "reject") | {"_timestamp": 1767607200},
+        decision("bb", "x", "reject"),
+        decision("ccc", "x", "ignore"),
+        decision("a", "y", "reject") | {"_timestamp": 1767607200},
+        decision("bb", "y", "accept"),
+        decision("bb", "z", "reject", by="bo"),
+    ]
+    first, second, third = read(rows, "a.jsonl")
+    assert labels(first) == [("not", "x", "y")]
+    assert first.answers[0].created_at == datetime(2026, 1, 5, 10, tzinfo=UTC)
+    assert labels(second) == [("y",), ("not", "z")]
+    assert (third.answers, third.skipped_by, third.meta) == ((), ("ana",), {})
+
+
+def test_prodigys_numbered_options_are_named_and_an_empty_choice_is_none_of_them(read):
+    options = [{"id": 0, "text": "x"}, {"id": 1, "text": "y"}]
+    rows = [
+        {"text": text, "options": options, "accept": accept, "answer": "accept"}
+        for text, accept in (("a", [1]), ("b", []))
+    ]
+    assert [labels(record) for record in read(rows, "a.jsonl")] == [[("y",)], [("not", "x", "y")]]
+
+
+def test_argillas_nested_records_give_responses_and_not_suggestions(read):
+    record = {
+        "id": "A1",
+        "fields": {"text": "Parcel is late"},
+        "metadata": {"lang": "en"},
+        "suggestions": {"topic": {"value": "billing"}},
+        "responses": {"stars": [{"value": 4}], "topic": [{"value": "shipping", "user_id": "u1"}]},
+    }
+    [got] = read([record], "records.json")
+    assert (got.external_id, got.meta) == ("A1", {"lang": "en", "stars": "4"})
+    assert answers(got) == {("u1", ("shipping",))}
+
+
+def test_argillas_flat_records_drop_drafts_and_keep_discards_as_skips(read):
+    record = {
+        "id": "A1",
+        "status": "completed",
+        "text": "Parcel is late",
+        "topic.suggestion": "billing",
+        "topic.responses": ["shipping", "billing", None],
+        "topic.responses.users": ["u1", "u2", "u3"],
+        "topic.responses.status": ["submitted", "draft", "discarded"],
+    }
+    [got] = read([record], "a.jsonl")
+    assert (answers(got), got.skipped_by, got.meta) == ({("u1", ("shipping",))}, ("u3",), {})
+
+
+FASTTEXT = (
+    "__label__shipping Parcel  is late\n"
+    '"__label__a __label__b Late, and ""wet"" __comment__hm"\n'
+    "Label last __label__c\nNo label\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [(FASTTEXT, "a.train"), ({"all.txt": FASTTEXT}, "a.zip")]
+)
+def test_fasttext_labels_are_taken_off_the_text(read, content, name):
+    records = read(content, name, label_lists="one_of")
+    assert texts(records) == ["Parcel  is late", 'Late, and "wet"', "Label last", "No label"]
+    assert [labels(r) for r in records] == [[("shipping",)], [("a", "b")], [("c",)], []]
+
+
+CARD = """---
+dataset_info:
+  features:
+  - name: text
+    dtype: string
+  - name: label
+    dtype:
+      class_label:
+        names:
+          '0': billing
+          '1': no
+---
+"""
+NUMBERED = [{"text": "a", "label": 1}, {"text": "b", "label": -1}, {"text": "c", "label": 0}]
+NAMED = [[("no",)], [], [("billing",)]]
+
+
+def test_a_dataset_card_names_the_class_numbers(read):
+    records = read({"d/README.md": CARD, "d/train.jsonl": NUMBERED}, "a.zip")
+    assert [labels(record) for record in records] == NAMED
+
+
+def test_what_datasets_writes_names_the_class_numbers(read, tmp_path):
+    import datasets
+
+    label = datasets.ClassLabel(names=["billing", "no"])
+    features = datasets.Features({"text": datasets.Value("string"), "label": label})
+    dataset = datasets.Dataset.from_list(NUMBERED, features)
+    dataset.to_parquet(tmp_path / "a.parquet")
+    dataset.save_to_disk(tmp_path / "saved")
+    saved = {path.name: path.read_bytes() for path in (tmp_path / "saved").iterdir()}
+    for content in ((tmp_path / "a.parquet").read_bytes(), saved):
+        assert [labels(record) for record in read(content, "download")] == NAMED
+
+
+def test_label_text_names_the_class_and_its_number_is_withheld(read):
+    [record] = read([{"text": "a", "label": 1, "label_text": "shipping"}], "a.jsonl")
+    assert (labels(record), record.meta, record.withheld) == ([("shipping",)], {}, {"label": 1})
+
+
+SPAN = {"start": 0, "end": 3, "labels": ["PER"]}
+FLAT = {"id": 1, "text": "Ana", "label": [SPAN], "annotator": 1, "annotation_id": 1, "lead_time": 1}
+
+
+@pytest.mark.parametrize(
+    ("tool", "row"),
+    [
+        ("Label Studio", task("Ana", label=SPAN)),
+        ("Label Studio", FLAT),
+        ("doccano", {"id": 1, "text": "Ana", "label": [[0, 3, "PER"]], "Comments": []}),
+        ("Prodigy", {"text": "Ana", "spans": [SPAN], "answer": "accept", "_input_hash": 1}),
+        ("Argilla", {"fields": {"text": "Ana"}, "responses": {"who": [{"value": [SPAN]}]}}),
+    ],
+)
+def test_a_span_project_is_refused_by_name(read, tool, row):
+    with pytest.raises(FileProblem, match=f"{tool} span project"):
+        read([row], "a.json", skip_bad_rows=True)
