@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,6 +22,8 @@ _BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _NUMERIC_SHARE = 0.9
 _MAX_CATEGORIES = 64
 _MAX_CATEGORY_AXES = 2048
+_CENTRED = 0.15
+_LEAST_COMPONENTS = 5
 _MAX_DEVIATIONS = 1e4
 _MEDIAN_SQUARED_DISTANCE = 2.0
 _DECORATION = re.compile(r"[\s'’%$€£¥₹]")
@@ -61,7 +63,7 @@ def _parse(cell: str, mark: str) -> float:
 def _numbers(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
     """(cells,), NaN where there is no number. `mark` settles cells such as 1,500."""
     values = np.array([_parse(cell, mark) for cell in cells], np.float64)
-    for at in np.flatnonzero(np.isnan(values)):
+    for at in np.flatnonzero(np.isnan(values)).tolist():
         values[at] = _parse(cells[at], "," if mark == "." else ".")
     return np.where(np.abs(values) < 1e150, values, np.nan)
 
@@ -108,10 +110,19 @@ def _fit_columns(rows: Sequence[Row]) -> list[Numbers | Categories]:
     # A column of values such as 1.500 follows the habit of the other columns.
     habit = sum(leads.values())
     marks = {name: "," if (leads[name] or habit) > 0 else "." for name in names}
-    return [
+    columns = [
         _fit_numbers(name, cells[name], marks[name]) or _fit_categories(name, cells[name], most)
         for name in names
     ]
+    centred = [
+        c for c in columns if isinstance(c, Numbers) and abs(c.mean) < _CENTRED * c.deviation
+    ]
+    if len(centred) < max(len(columns), _LEAST_COMPONENTS):
+        return columns
+    # Measurements are not all centred on zero; principal components are, and their spread is what
+    # tells signal from noise. A table that was standardized already loses nothing by this.
+    shared = max(column.deviation for column in centred)
+    return [replace(column, deviation=shared) for column in centred]
 
 
 def _fit_numbers(name: str, cells: Sequence[str], mark: str) -> Numbers | None:

@@ -85,3 +85,11 @@ ROWS = st.lists(st.dictionaries(st.sampled_from("ab"), CELLS), min_size=1, max_s
 def test_any_cells_give_finite_distances(fitted, later):
     vectors = TableTransform.fit([read_rows(fitted)]).apply(fitted + later).vectors
     assert np.isfinite(np.square(vectors).sum())
+
+
+def test_principal_components_keep_their_relative_spread(built):
+    values = np.random.default_rng(0).normal(size=(200, 5)) * [16, 8, 4, 2, 1]
+    values -= values.mean(axis=0)
+    rows = [dict(zip("abcde", map(str, row), strict=True)) for row in values]
+    ratios = built(rows, "tabular").vectors.std(axis=0) / values.std(axis=0)
+    np.testing.assert_allclose(ratios, ratios[0], rtol=1e-4)
