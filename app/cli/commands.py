@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import people, serve
+from app.cli import people, serve, simulate
 from app.work.problems import Problem
 
 cli = typer.Typer(
@@ -14,6 +14,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command()(serve.serve)
+cli.command()(simulate.simulate)
 cli.add_typer(people.user, name="user")
 cli.add_typer(people.token, name="token")
 
