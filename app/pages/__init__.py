@@ -9,12 +9,13 @@ from urllib.parse import quote, urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from app.pages import entry, static
+from app.pages import entry, lab, static
 from app.pages.rendering import is_scripted, redirect, render, root_of
 
 ROUTERS = [
     static.router,
     entry.router,
+    lab.router,
 ]
 
 

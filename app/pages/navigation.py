@@ -27,6 +27,7 @@ PROJECT_LINKS = [
 # The tabs outside any project.
 SITE_LINKS = [
     SiteLink("Projects", "/projects"),
+    SiteLink("Lab", "/lab", admins_only=True),
 ]
 
 # The menu under the account's name.

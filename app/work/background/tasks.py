@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from app.work import simulations
 from app.work.background.jobs import Job
 from app.work.corpus import builds, importing, removal
 from app.work.site import Site
@@ -22,4 +23,7 @@ TASKS = {
     builds.WORDS: Task(builds.build_words, "features"),
     builds.EMBEDDINGS: Task(builds.build_embeddings, "features", is_heavy=True),
     builds.APPEND: Task(builds.append_features, "features"),
+    simulations.KIND: Task(
+        simulations.run_simulation, "lab", on_failure=simulations.fail_simulation
+    ),
 }
