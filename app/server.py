@@ -1,5 +1,6 @@
 """The web application, put together."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from app import api, pages
 from app.guards import Guards
+from app.store.faults import DiskFull, StoreFault, driver_words, fault_in
 from app.work import problems
 from app.work.background.runner import Runner
 from app.work.site import Site
@@ -52,7 +54,7 @@ def create_app(site: Site) -> FastAPI:
     app.add_api_route("/healthz", health, tags=["health"])
     api.install(app)
     pages.install(app)
-    for kind in (problems.Problem, HTTPException, RequestValidationError, Exception):
+    for kind in (problems.Problem, StoreFault, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, refuse)
     return app
 
@@ -73,6 +75,9 @@ def refuse(request: Request, error: Exception) -> Response:
         status, sentence, headers = error.status_code, error.detail, dict(error.headers or {})
         if status in (404, 405):
             sentence = f"There is no {request.method} {request.url.path} here."
+    elif fault := fault_in(error):
+        status, sentence = 507 if isinstance(fault, DiskFull) else 503, str(fault)
+        logging.getLogger(__name__).error("%s (%s)", fault, driver_words(error))
     else:
         status, sentence = 500, "The server met an error of its own. Its log says more."
     if not api.serves(request):

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from app.cli import people, serve, simulate
+from app.store.faults import StoreFault
 from app.work.problems import Problem
 
 cli = typer.Typer(
@@ -22,5 +23,5 @@ cli.add_typer(people.token, name="token")
 def run() -> None:
     try:
         cli()
-    except Problem as problem:
+    except (Problem, StoreFault) as problem:
         sys.exit(f"firsthit: {problem}")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from sqlalchemy import URL, insert, select
 
-from app.store.database import Database
+from app.store.database import Database, take_turns
+from app.store.migrate import migrate
 from app.store.tables import installation
 from app.work.desk.registry import Desks
 
@@ -39,10 +40,9 @@ class Site:
 
     def prepare(self) -> None:
         """Migrate the database, and give a new one its epoch."""
-        from app.store.migrate import migrate  # Alembic is slow to import, and workers skip it.
-
         migrate(self.db)
         with self.db.write() as connection:
+            take_turns(connection, "epoch")
             if connection.scalar(_EPOCH) is None:
                 connection.execute(insert(installation), {"key": "epoch", "value": new_epoch()})
 

@@ -38,10 +38,14 @@ def csv_bytes(rows):
 
 
 class Server:
+    postgres = None  # Set by --database=postgresql.
+
     def __init__(self, data_dir, executable=FIRSTHIT, **settings):
         self.data_dir = Path(data_dir)
         self.executable = executable
         self.settings = {"data_dir": str(data_dir), "encoder": "lexical", **settings}
+        if self.postgres and "database_url" not in settings:
+            self.settings["database_url"] = self.postgres.database_for(self.data_dir)
         self.port = 0
         self.process = None
         self.data_dir.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
+from app.store.faults import DatabaseAway, StoreFault, fault_in
 from app.store.tables import jobs, now
 from app.work.background.jobs import UNFINISHED, Job, Superseded
 from app.work.background.tasks import TASKS
@@ -57,8 +58,9 @@ class Runner:
             process.kill()
         for worker in [entry[1] for entry in self._running] + [entry[0] for entry in self._idle]:
             worker.shutdown()
-        for job, _, _ in self._running:
-            self._store(job, state="queued")
+        with suppress(StoreFault):  # They are then taken over once their heartbeat is missed.
+            for job, _, _ in self._running:
+                self._store(job, state="queued")
 
     def _loop(self) -> None:
         while not self._stopping:
@@ -68,7 +70,9 @@ class Runner:
                 self._start_queued()
                 self._retire_idle_workers()
                 self._site.desks.put_away_idle()
-            except Exception:  # The database may be away, or the disk full; try again.
+            except StoreFault as fault:
+                logger.warning("Background work is held up: %s", fault)
+            except Exception:
                 logger.exception("Background work is held up")
             self._site.work_queued.wait(TICK_SECONDS)
 
@@ -76,7 +80,7 @@ class Runner:
         for entry in [entry for entry in self._running if entry[2].done()]:
             job, worker, future = entry
             error = future.exception()
-            if isinstance(error, BrokenProcessPool):
+            if isinstance(error, BrokenProcessPool | DatabaseAway):
                 self._store(job, state="queued")
             elif error is None or isinstance(error, Superseded):
                 self._store(job, state="done", progress=1.0)
@@ -121,13 +125,20 @@ class Runner:
         self._running.append((job, worker, future))
 
     def _fail(self, job: Job, message: str) -> None:
+        if not self._store(job, heartbeat_at=now()):
+            return  # Another replica has taken it over, and may yet succeed.
         if on_failure := TASKS[job.kind].on_failure:
             on_failure(self._site, job, message)
         self._store(job, state="failed", error=message)
 
-    def _store(self, job: Job, **values: Any) -> None:
-        with suppress(Superseded), self._site.db.write(durable=False) as connection:
-            job.store(connection, **values)
+    def _store(self, job: Job, **values: Any) -> bool:
+        """False if the job is no longer ours."""
+        try:
+            with self._site.db.write(durable=False) as connection:
+                job.store(connection, **values)
+        except Superseded:
+            return False
+        return True
 
     def _retire_idle_workers(self) -> None:
         """Ending a process is the only sure way to get its memory back."""
@@ -155,6 +166,8 @@ def _startable(unfinished: Sequence[Row[Any]], ours: set[int]) -> list[Row[Any]]
 def _describe(job: Job, error: BaseException) -> str:
     if isinstance(error, Problem):
         return str(error)
+    if fault := fault_in(error):
+        return str(fault)
     logger.error("Job %d (%s) failed", job.id, job.kind, exc_info=error)
     cause = getattr(error, "orig", None) or error  # The driver's words, without the SQL.
     return f"The server could not finish this: {str(cause) or type(cause).__name__}."

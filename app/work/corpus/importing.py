@@ -8,8 +8,9 @@ from typing import Any
 from sqlalchemy import Row, select, update
 
 from app.formats import FileProblem, Layout, ReadOptions, Source, open_source
+from app.store.faults import DatabaseAway
 from app.store.tables import classes, imports
-from app.work.background.jobs import Job
+from app.work.background.jobs import Job, Superseded
 from app.work.corpus.builds import plan_features
 from app.work.corpus.staging import Stage, batches, clear_stage
 from app.work.corpus.uploads import CANCELLED, options_for, store_import, upload_path
@@ -31,6 +32,8 @@ def run_import(site: Site, job: Job) -> None:
     except FileProblem as problem:
         clear_stage(site.db, project)
         raise Invalid(str(problem)) from problem
+    except (Superseded, DatabaseAway):
+        raise  # The stage is the next attempt's, which may have begun on another replica.
     except Exception:
         clear_stage(site.db, _load(site, job)[0])
         raise

@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from app.store.database import Database
+from app.store.faults import StoreFault
 from app.work.desk.desk import Desk
 from app.work.problems import Problem
 from app.work.project import load_project
@@ -73,7 +74,7 @@ class Desks:
         with seat.lock:
             desk, seat.desk = seat.desk, None
             if desk:
-                with self._db.read() as connection:
+                with suppress(StoreFault), self._db.read() as connection:
                     self._save(desk, connection)
 
     def close(self) -> None:

@@ -7,6 +7,7 @@ from pwdlib import PasswordHash
 from sqlalchemy import Connection, delete, insert, select, update
 
 from app.formats import name_key
+from app.store.database import take_turns
 from app.store.tables import leases, links, tokens, users
 from app.work.problems import Conflict, Invalid, NotFound
 from app.work.site import Site
@@ -41,6 +42,7 @@ def insert_account(
     name = clean_name(name, "An account name", limit=100)
     if "/" in name or not name.strip("."):
         raise Invalid("An account name cannot hold a slash, or be dots alone.")
+    lock_accounts(connection)
     if connection.scalar(select(users.c.id).where(users.c.name_key == name_key(name))):
         raise Conflict(f"There is already an account named “{name}”.")
     row = connection.execute(
@@ -51,6 +53,11 @@ def insert_account(
     if is_admin:
         connection.execute(delete(links).where(links.c.kind == "setup"))
     return Account(*row)
+
+
+def lock_accounts(connection: Connection) -> None:
+    """Names stay unique, and an admin remains, however many servers change accounts at once."""
+    take_turns(connection, "accounts")
 
 
 def find_account(connection: Connection, name: str) -> Account:
@@ -77,6 +84,7 @@ def update_account(
 ) -> Account:
     """A disabled account keeps its answers, and its sessions and tokens stop working."""
     with site.db.write() as connection:
+        lock_accounts(connection)
         account = find_account(connection, name)
         connection.execute(
             update(users)
@@ -101,6 +109,7 @@ def has_admin(connection: Connection) -> bool:
 def set_password(site: Site, name: str, password: str) -> None:
     password_hash = hash_password(password)
     with site.db.write() as connection:
+        lock_accounts(connection)
         store_password(connection, find_account(connection, name).id, password_hash)
 
 

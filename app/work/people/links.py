@@ -13,6 +13,7 @@ from app.work.people.accounts import (
     has_admin,
     hash_password,
     insert_account,
+    lock_accounts,
     store_password,
 )
 from app.work.people.permissions import Role
@@ -50,6 +51,7 @@ def link_path(secret: str) -> str:
 def create_setup_link(site: Site) -> str | None:
     """The secret that makes the first admin, or None once there is one."""
     with site.db.write() as connection:
+        lock_accounts(connection)
         if has_admin(connection):
             return None
         return _insert_link(connection, kind="setup", makes_admin=True)
@@ -97,9 +99,9 @@ def use_link(site: Site, secret: str, name: str, password: str) -> Account:
     get_link(site, secret)  # Before hashing, which is slow on purpose.
     password_hash = hash_password(password)
     with site.db.write() as connection:
+        lock_accounts(connection)
         link = _find_link(connection, secret)
-        if not connection.execute(delete(links).where(links.c.id == link.id)).rowcount:
-            raise NotFound("This link has just been used.")
+        connection.execute(delete(links).where(links.c.id == link.id))
         if link.account_name is not None:
             account = find_account(connection, link.account_name)
             store_password(connection, account.id, password_hash)

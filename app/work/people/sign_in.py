@@ -5,6 +5,7 @@ from datetime import timedelta
 from sqlalchemy import delete, insert, select
 
 from app.formats import name_key
+from app.store.database import take_turns
 from app.store.tables import now, sign_in_attempts, users
 from app.work.people.accounts import ACCOUNT_COLUMNS, Account, password_matches, set_password
 from app.work.people.tokens import digest, start_session
@@ -55,6 +56,7 @@ def _count_attempt(site: Site, name_digest: str, address: str) -> None:
     """Counted before the password is checked, so that parallel guesses count too."""
     attempts = sign_in_attempts.c
     with site.db.write(durable=False) as connection:
+        take_turns(connection, "sign-in attempts")
         expired = attempts.created_at < now() - timedelta(minutes=WINDOW_MINUTES)
         connection.execute(delete(sign_in_attempts).where(expired))
         same_name, same_address = attempts.name_digest == name_digest, attempts.address == address

@@ -1,0 +1,56 @@
+"""What SQLite's single writer gives for free must hold on PostgreSQL too."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from sqlalchemy import select
+
+from app.store.tables import jobs
+from app.work.background.jobs import enqueue
+from app.work.background.runner import Runner
+from app.work.people import accounts, sign_in
+from app.work.problems import Conflict, NotSignedIn, Problem
+
+RIVALS = 8
+
+
+def together(action):
+    """What each rival's `action(number)` returned, or the kind of problem that it met."""
+    start = threading.Barrier(RIVALS)
+
+    def attempt(number):
+        start.wait()
+        try:
+            return action(number)
+        except Problem as problem:
+            return type(problem)
+
+    with ThreadPoolExecutor(RIVALS) as threads:
+        return list(threads.map(attempt, range(RIVALS)))
+
+
+def test_one_of_those_who_want_a_name_gets_it(site):
+    for name in "abcde":
+        outcomes = together(lambda _, name=name: accounts.add_account(site, name, None))
+        assert outcomes.count(Conflict) == RIVALS - 1
+
+
+def test_one_admin_remains_when_all_step_down(site):
+    together(lambda number: accounts.add_account(site, f"admin{number}", None))
+    for _ in range(5):
+        together(lambda number: accounts.update_account(site, f"admin{number}", is_admin=True))
+        together(lambda number: accounts.update_account(site, f"admin{number}", is_admin=False))
+        assert sum(account.is_admin for account in accounts.list_accounts(site)) == 1
+
+
+def test_parallel_wrong_passwords_all_count(site):
+    together(lambda _: accounts.list_accounts(site))  # Opens the connections.
+    outcomes = together(lambda _: sign_in.sign_in(site, "someone", "wrong", "here"))
+    assert outcomes.count(NotSignedIn) == sign_in.FAILURES_PER_NAME_AND_ADDRESS
+
+
+def test_one_runner_claims_a_job(site):
+    with site.db.write() as connection:
+        enqueue(connection, "words", None)
+        row = connection.execute(select(jobs)).one()
+    assert together(lambda _: Runner(site)._claim(row)).count(None) == RIVALS - 1
