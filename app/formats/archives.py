@@ -215,7 +215,9 @@ class _DataFiles:
         shared = {
             c: spelling[name_key(c)] for c in self._current.columns if name_key(c) in spelling
         }
-        if self._current.sample and set(map(name_key, shared)) <= {*ID_NAMES, LABEL, SKIPPED_BY}:
+        unrelated = set(map(name_key, shared)) <= {*ID_NAMES, LABEL, SKIPPED_BY}
+        other_tool = self._current.tool not in (None, self._first.tool, huggingface.TOOL)
+        if self._current.sample and (unrelated or other_tool):
             fault = f"its columns are not those of {_path(self._members[0])}."
             yield 1, _inside(FileProblem(fault, skippable=True), member, None)
             return

@@ -59,6 +59,8 @@ def choose_columns(table: Table, options: ReadOptions) -> Layout:
     id_column = _chosen(
         columns, options.id_column, table.id_column or find(columns, *ID_NAMES), (*texts, label)
     )
+    if label and label in (*texts, id_column):
+        raise FileProblem(f"The column “{label}” cannot be both the label and the text or id.")
     layout = replace(layout, id_column=id_column, label_column=label)
     taken = {label, id_column, own_label_column(table), FILE_COLUMN, *table.withheld_columns}
     free = [column for column in columns if column not in taken]
@@ -135,11 +137,12 @@ def _has_values(table: Table, column: str) -> bool:
 
 
 def _words_in(table: Table, column: str) -> list[str]:
-    """The column's sampled strings, unless most of them are numbers."""
+    """The column's sampled strings, unless most of them are numbers or dates."""
     cells = (row.get(column) for row in table.sample)
     texts = [cell[:2000] for cell in cells if isinstance(cell, str)]
     texts = [text for text in texts if text.strip().lower() not in _MISSING]
-    return texts if sum(map(is_number, texts)) < len(texts) / 2 else []
+    worded = sum(any(map(str.isalpha, text)) and not is_number(text) for text in texts)
+    return texts if worded > len(texts) / 2 else []
 
 
 def _is_prose(texts: Sequence[str]) -> bool:

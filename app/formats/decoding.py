@@ -9,6 +9,8 @@ from app.formats.problems import MAX_ROW_CHARS, FileProblem, placed, row_too_lon
 from app.formats.table import Upload
 
 _BLOCK = 1 << 16
+# Python lists these as encodings, but they can give lone surrogates or fail halfway.
+_ESCAPE_CODECS = ("utf-7", "unicode-escape", "raw-unicode-escape", "idna", "punycode")
 
 
 def detect_encoding(stream: IO[bytes]) -> str:
@@ -41,6 +43,8 @@ def _is_utf8(sample: bytes) -> bool:
 def decoder(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:
     try:
         name = codecs.lookup(encoding).name
+        if name in _ESCAPE_CODECS:
+            raise LookupError(name)
         codec = "utf-8-sig" if name == "utf-8" else name
         return io.TextIOWrapper(stream, codec, errors="replace", newline="")
     except (LookupError, ValueError):

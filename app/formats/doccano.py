@@ -17,13 +17,15 @@ from app.formats.annotations import (
 )
 from app.formats.columns import LABEL
 from app.formats.labels import Vote, Votes
+from app.formats.problems import FileProblem
 from app.formats.records import ReadOptions
 from app.formats.table import Cells, Row, Table, converted, from_tool
 from app.formats.values import as_time
 
 TOOL = "doccano"
 _LABEL_KEYS = (LABEL, "labels", "cats", "annotations", "entities")
-_OWN_KEYS = (*_LABEL_KEYS, "Comments", "username", "annotation_approver", "meta", "relations")
+_OWN_KEYS = (LABEL, "labels", "cats", "annotations", "username", "annotation_approver", "meta")
+_USUALLY_EMPTY = ("Comments", "entities", "relations")
 _SHARED_FILE = "all"
 _ROWS_BETWEEN_ANSWERS = 20_000
 
@@ -35,7 +37,7 @@ def recognize(table: Table, options: ReadOptions) -> Table | None:
         (table.has("Comments", "id") and any(map(table.has, _LABEL_KEYS)))
         or table.has("annotation_approver")
         or any(
-            (isinstance(row.get("labels"), list) and LABEL not in row)
+            (isinstance(row.get("labels"), list) and not table.has(LABEL))
             or any("user" in entry for entry in objects(row.get("annotations")))
             or holds_spans(row.get(LABEL))
             for row in table.sample
@@ -50,9 +52,11 @@ def recognize(table: Table, options: ReadOptions) -> Table | None:
 def _cells(row: Cells, joined: bool) -> Cells:
     if "cats" not in row and any(holds_spans(row.get(key)) for key in _LABEL_KEYS):
         raise span_project(TOOL)
-    cells = {name: value for name, value in row.items() if name not in _OWN_KEYS}
-    if row.get("Comments"):
-        cells["Comments"] = row["Comments"]
+    cells = {
+        name: value
+        for name, value in row.items()
+        if name not in _OWN_KEYS and (value or name not in _USUALLY_EMPTY)
+    }
     value = next((row[key] for key in (LABEL, "labels", "cats") if key in row), None)
     votes = Votes([Vote(_split(value) if joined else value, person(row.get("username")))])
     by_user: dict[str | None, Vote] = {}
@@ -80,8 +84,12 @@ def merged(files: Mapping[str, Table]) -> Iterator[Row]:
 
 
 def _signed(table: Table, member: str) -> Iterator[Row]:
+    annotator = None if member == _SHARED_FILE else member
+
     def sign(cells: Cells) -> Cells:
-        votes = (replace(vote, annotator=vote.annotator or member) for vote in cells[LABEL])
+        if table.tool != TOOL:
+            raise FileProblem(f"the file “{member}” is not from doccano, as the others are.")
+        votes = (replace(vote, annotator=vote.annotator or annotator) for vote in cells[LABEL])
         return cells | {LABEL: Votes(votes)}
 
-    return table.rows if member == _SHARED_FILE else converted(table, sign)
+    return converted(table, sign)

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
+
+import orjson
 
 from app.formats import flat
 from app.formats.json_files import parse, typed
@@ -11,7 +13,7 @@ from app.formats.labels import Vote, Votes, class_names
 from app.formats.problems import BadValue
 from app.formats.records import ImportedAnswer, NamedSet, ReadOptions, name_key
 from app.formats.table import Cells, Table, converted, from_tool
-from app.formats.values import as_text, as_time, storable, table_text
+from app.formats.values import as_text, as_time, table_text
 
 _SOURCE_RANKS = {"review": 2, "answer": 1}
 _MASS_TOLERANCE = 1e-6
@@ -45,7 +47,8 @@ def _looks_like_mass(cell: Any) -> bool:
 
 def _cells(row: Cells, escaped: bool) -> Cells | None:
     if escaped:
-        row = {flat.unescape_formula(key): flat.unescape_formula(row[key]) for key in row}
+        unescape = flat.unescape_formula
+        row = {unescape(name): unescape(cell) for name, cell in row.items()}
     if row.get("deleted"):
         return None
     own = {"external_id": row.get("external_id"), "text": row.get("text"), "label": _votes(row)}
@@ -62,7 +65,7 @@ def _cells(row: Cells, escaped: bool) -> Cells | None:
 
 def _list_in(row: Cells, name: str) -> list[Any]:
     cell = row.get(name) or []
-    value = storable(parse(cell)) if isinstance(cell, str) else cell
+    value = parse(cell) if isinstance(cell, str) else cell
     if not isinstance(value, list):
         raise BadValue(f"“{name}” must be a list.")
     return value
@@ -89,8 +92,8 @@ def _could_give(mass: tuple[NamedSet, ...], label: str) -> bool:
     telling = [part for part in mass if part.classes]
     if len(telling) == 1 and len(telling[0].classes) > 1:
         return False
-    named = (name for part in telling if not part.is_complement for name in part.classes)
-    return name_key(label) in map(name_key, named)
+    named = [name for part in telling if not part.is_complement for name in part.classes]
+    return label in named or name_key(label) in map(name_key, named)
 
 
 def _answer(answer: Cells) -> ImportedAnswer:
@@ -110,7 +113,13 @@ def _is_share(value: Any) -> bool:
 
 
 def _mass(entries: list[Any]) -> tuple[NamedSet, ...]:
-    parts = tuple(map(_named_set, entries))
+    return _checked_mass(orjson.dumps(entries))
+
+
+# Most rows of an export share a few masses.
+@lru_cache(maxsize=1024)
+def _checked_mass(entries: bytes) -> tuple[NamedSet, ...]:
+    parts = tuple(map(_named_set, orjson.loads(entries)))
     total = math.fsum(part.mass for part in parts)
     if parts and abs(total - 1) > _MASS_TOLERANCE:
         raise BadValue(f"the masses add up to {total:g}, not to 1.")

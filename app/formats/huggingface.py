@@ -16,7 +16,7 @@ from app.formats.table import Cells, Table, converted, from_tool
 from app.formats.values import as_json, as_text
 from app.formats.writing import ExportContext
 
-_TOOL = "Hugging Face dataset"
+TOOL = "Hugging Face dataset"
 _UNLABELED = -1
 _DATA_FILE = "data/train-00000-of-00001.parquet"
 _CARD_TEXT = """
@@ -79,7 +79,7 @@ def with_class_names(table: Table, from_card: ClassNames) -> Table:
         return row | {column: _name(row.get(column), names[column]) for column in names}
 
     label_column = find(table.columns, LABEL) or next(iter(names))
-    return from_tool(table, _TOOL, converted(table, cells_of), label_column=label_column)
+    return from_tool(table, TOOL, converted(table, cells_of), label_column=label_column)
 
 
 def _name(cell: Any, names: Mapping[str, str]) -> Any:
@@ -98,7 +98,7 @@ def recognize(table: Table, options: ReadOptions) -> Table | None:
     numbers = (as_text(row.get(LABEL)).removeprefix("-") for row in table.sample)
     if not (table.has(LABEL, "label_text") and all(n.isdigit() for n in numbers if n)):
         return None
-    return replace(table, tool=_TOOL, label_column="label_text", withheld_columns=(LABEL,))
+    return replace(table, tool=TOOL, label_column="label_text", withheld_columns=(LABEL,))
 
 
 def write(rows: Iterable[dict[str, Any]], context: ExportContext) -> Iterator[bytes]:

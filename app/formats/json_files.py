@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
 from app.formats.decoding import TextFile
 from app.formats.problems import (
+    MAX_CELL_CHARS,
     MAX_COLUMNS,
+    MAX_NESTING,
     MAX_ROW_CHARS,
     BadValue,
     FileProblem,
@@ -27,20 +30,34 @@ _DECODER = json.JSONDecoder(strict=False)
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _BLOCK = 1 << 18
 _LONGEST_TOKEN = 16
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def parse(text: str) -> Any:
-    """A JSON value that stands on a line or in a cell."""
+    """A JSON value that stands on a line or in a cell, fit to store."""
+    if _is_plain(text):
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(text)
     try:
-        return _DECODER.decode(text)
+        return storable(_DECODER.decode(text))
     except (ValueError, RecursionError) as error:
         raise _fault(error) from None
+
+
+def _is_plain(text: str) -> bool:
+    """Whether what orjson makes of it is exact and within the limits, and needs no slow walk."""
+    return (
+        len(text) <= MAX_CELL_CHARS
+        and text.count("{") + text.count("[") <= MAX_NESTING
+        and "\\u0000" not in text
+        and b"0" * 19 not in text.encode("utf-8", "replace").translate(_DIGITS_TO_ZERO)
+    )
 
 
 def typed(cell: str) -> Any:
     """The JSON value in a cell, or the cell itself if it holds none."""
     try:
-        return storable(parse(cell))
+        return parse(cell)
     except BadValue:
         return cell
 
@@ -54,16 +71,14 @@ def _fault(error: Exception) -> FileProblem:
 
 
 def _row(line: int, value: Any) -> Row:
-    try:
-        if isinstance(value, str):
-            value = {"text": value}
-        if not isinstance(value, dict):
-            raise BadValue('a document must be a JSON object, such as {"text": "..."}.')
-        if len(value) > MAX_COLUMNS:
-            raise past_limit("the row", MAX_COLUMNS, "columns")
-        return line, storable(value)
-    except FileProblem as problem:
-        return line, placed(problem, "Line", line)
+    if isinstance(value, str):
+        return line, {"text": value}
+    if not isinstance(value, dict):
+        fault = BadValue('a document must be a JSON object, such as {"text": "..."}.')
+        return line, placed(fault, "Line", line)
+    if len(value) > MAX_COLUMNS:
+        raise placed(past_limit("the row", MAX_COLUMNS, "columns"), "Line", line)
+    return line, value
 
 
 def holds_lines(head: str, named_jsonl: bool) -> bool:
@@ -83,9 +98,11 @@ def _line_rows(text: TextFile) -> Iterator[Row]:
         # Files joined end to end have a byte-order mark in the middle.
         if content := content.strip().lstrip("\ufeff"):
             try:
-                yield _row(line, parse(content))
+                value = parse(content)
             except FileProblem as problem:
                 yield line, placed(problem, "Line", line)
+            else:
+                yield _row(line, value)
 
 
 def read(upload: Upload, text: TextFile) -> Table:
@@ -128,9 +145,19 @@ class _Scanner:
         return found
 
     def value(self) -> Any:
+        source = self._source()
+        try:
+            value = parse(source)
+        except FileProblem as problem:
+            raise _fatal(problem, self.line) from None
+        self._advance(self._position + len(source))
+        return value
+
+    def _source(self) -> str:
+        """The text of the next value."""
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._buffer, self._position)
+                _, end = _DECODER.raw_decode(self._buffer, self._position)
             except json.JSONDecodeError as error:
                 line = self.line + self._buffer.count("\n", self._position, error.pos)
                 at_end = error.pos > len(self._buffer) - _LONGEST_TOKEN
@@ -139,8 +166,7 @@ class _Scanner:
             except (ValueError, RecursionError) as error:
                 raise _fatal(_fault(error), self.line) from None
             else:
-                self._advance(end)
-                return value
+                return self._buffer[self._position : end]
 
 
 def _fatal(problem: FileProblem, line: int) -> FileProblem:

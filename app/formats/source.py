@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from app.formats.columns import choose_columns, find, listed, own_label_column, plain_layout
+from app.formats.columns import LABEL, choose_columns, find, listed, own_label_column, plain_layout
 from app.formats.labels import LABEL_LISTS, SKIPPED_BY, Votes, answers_in
 from app.formats.opening import open_table
 from app.formats.problems import MAX_ROWS, FileProblem, past_limit, placed
@@ -26,10 +26,15 @@ class Source:
         self._options = options
         self._finished = False
         withheld = list(table.withheld_columns)
+        # In JSON, the first row with a label may come after those that gave the layout.
+        own_label = own_label_column(table) or LABEL
+        self._label = self.layout.label_column
+        if not options.label_column and own_label not in table.columns:
+            self._label = own_label
         # A tool's labels that give way to another column are still not for annotators' eyes.
-        if (label := own_label_column(table)) and (options.label_column == NO_COLUMN or table.tool):
-            withheld.insert(0, label)
-        self._withheld = [name for name in withheld if name != self.layout.label_column]
+        if options.label_column == NO_COLUMN or table.tool:
+            withheld.insert(0, own_label)
+        self._withheld = [name for name in withheld if name != self._label]
 
     @property
     def fraction_read(self) -> float:
@@ -55,8 +60,14 @@ class Source:
                 yield record
         self._finished = True
         if not count:
-            cause = f" {self.skipped_rows[0]}" if self.skipped_rows else ""
-            raise FileProblem(f"The file holds no documents.{cause}")
+            raise FileProblem(f"The file holds no documents. {self._why_empty()}")
+
+    def _why_empty(self) -> str:
+        if self.skipped_rows:
+            return f"Every row was skipped. {self.skipped_rows[0]}"
+        if self._table.sample and self.layout.text_columns:
+            return f"The column “{self.layout.text_columns[0]}” is empty in every row."
+        return "It has no row of data."
 
     def _check_choices(self) -> None:
         layout = self.layout
@@ -75,17 +86,19 @@ class Source:
 
     def _record(self, line: int, cells: Cells) -> Record | None:
         layout, table = self.layout, self._table
-        label = cells.get(layout.label_column) if layout.label_column else None
+        label = cells.get(self._label) if self._label else None
         external_id = as_text(cells.get(layout.id_column)) if layout.id_column else ""
         skipped_by = ()
         if table.tool:
             skipped_by = tuple(dict.fromkeys(cells.pop(SKIPPED_BY, ())))
-            cells = {k: v.plain() if isinstance(v, Votes) else v for k, v in cells.items()}
+            for name, cell in cells.items():
+                if isinstance(cell, Votes) and cell is not label:
+                    cells[name] = cell.plain()
         text = self._take_text(cells)
         withheld = {name: cells.pop(name) for name in self._withheld if name in cells}
-        for name in (layout.label_column, layout.id_column):
-            if name:
-                cells.pop(name, None)
+        for chosen in (self._label, layout.id_column):
+            if chosen:
+                cells.pop(chosen, None)
         if rename := table.meta_name:
             cells = {rename(name): value for name, value in cells.items()}
             withheld = {rename(name): value for name, value in withheld.items()}

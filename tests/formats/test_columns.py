@@ -40,6 +40,17 @@ def test_labels_kept_for_export_are_withheld(read):
     assert (record.answers, record.meta, record.withheld) == ((), {}, {"Label": "a"})
 
 
+def test_a_label_that_first_appears_far_down_is_read_or_withheld(read):
+    rows = [{"text": "none yet"}] * 300 + [{"text": "late", "label": "a"}]
+    assert labels(read(rows, "a.jsonl")[-1]) == [("a",)]
+    assert read(rows, "a.jsonl", label_column="-")[-1].withheld == {"label": "a"}
+
+
+def test_dates_are_not_taken_for_the_text(read):
+    read("price,day\n3.50,2026-01-05\n7,2026-01-06\n")
+    assert read.source.layout.kind == "tabular"
+
+
 def test_rows_with_no_text_are_no_documents(read):
     assert texts(read("id,text\n1,\n2,  \n3,hi\n")) == ["hi"]
 

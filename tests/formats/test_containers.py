@@ -144,6 +144,8 @@ def test_data_files_in_a_zip_are_read_in_turn(read):
         ({}, "no files"),
         ({"a.csv": "text\nhi\n", "b.csv": 'id,text\n1,"cut\n'}, r"b\.csv: Line 2"),
         ({"a.csv": "text\nhi\n", "b.csv": "x,y\n1,2\n"}, r"b\.csv: its columns"),
+        ({"a.jsonl": [{"text": "a", "labels": []}], "b.jsonl": ROWS}, "not from doccano"),
+        ({"a.jsonl": ROWS, "b.jsonl": [{"text": "a", "labels": []}]}, "its columns"),
         ({"a.csv": {"b.csv": "text\nhi\n"}}, "zip inside a zip"),
         ({"[Content_Types].xml": "", "word/document.xml": ""}, "office document"),
         ({"xl/workbook.xml": "<"}, "workbook cannot be read"),

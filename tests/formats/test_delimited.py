@@ -141,6 +141,8 @@ def test_the_admin_can_correct_what_was_detected(read):
     [
         ("", {}, "empty"),
         ("id,text\n", {}, "no documents"),
+        ("id,text\n1,\n", {}, "“text” is empty in every row"),
+        (CLEAN, {"text_columns": ("label",), "label_column": "label"}, "cannot be both"),
         (bytes(range(256)) * 8, {}, "not text"),
         (b"%PDF-1.7\n", {}, "PDF"),
         (b"PK\x03\x04 cut off", {}, "damaged"),
