@@ -9,13 +9,18 @@ from urllib.parse import quote, urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from app.pages import entry, lab, static
+from app.pages import account, agreement, classes, entry, lab, people, static, team
 from app.pages.rendering import is_scripted, redirect, render, root_of
 
 ROUTERS = [
     static.router,
     entry.router,
     lab.router,
+    account.router,
+    agreement.router,
+    classes.router,
+    people.router,
+    team.router,
 ]
 
 

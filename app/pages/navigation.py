@@ -20,6 +20,9 @@ class SiteLink(NamedTuple):
 # The tabs of a project.
 PROJECT_LINKS = [
     ProjectLink("Label", "/label", Action.ANSWER),
+    ProjectLink("Agreement", "/agreement", Action.REVIEW),
+    ProjectLink("Classes", "/classes", Action.MANAGE),
+    ProjectLink("Team", "/team", Action.MANAGE),
     ProjectLink("Data", "/data", Action.MANAGE),
     ProjectLink("Settings", "/settings", Action.MANAGE),
 ]
@@ -27,8 +30,12 @@ PROJECT_LINKS = [
 # The tabs outside any project.
 SITE_LINKS = [
     SiteLink("Projects", "/projects"),
+    SiteLink("People", "/people", admins_only=True),
     SiteLink("Lab", "/lab", admins_only=True),
 ]
 
 # The menu under the account's name.
-ACCOUNT_LINKS: list[SiteLink] = []
+ACCOUNT_LINKS = [
+    SiteLink("My account", "/account"),
+    SiteLink("People", "/people", admins_only=True),
+]

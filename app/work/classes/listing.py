@@ -1,13 +1,16 @@
 """Listing, adding and describing classes."""
 
+from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import update
+from sqlalchemy import func, select, update
 
-from app.store.tables import classes
+from app.store.tables import answers, classes
 from app.work.log.edit import edit_project
+from app.work.log.masses import load_mass
 from app.work.log.naming import MAX_CLASSES, Namer
 from app.work.log.rules import LabelClass, Rules, load_rules
+from app.work.log.standing import STANDS, WITH_IMPORTS
 from app.work.people.permissions import Access
 from app.work.problems import NotFound, TooLarge
 from app.work.project import load_project
@@ -25,6 +28,29 @@ def current_rules(site: Site, access: Access) -> Rules:
 def list_classes(site: Site, access: Access) -> list[LabelClass]:
     """In the order in which they were found."""
     return list(current_rules(site, access).classes.values())
+
+
+def classes_by_name(site: Site, access: Access) -> dict[str, LabelClass]:
+    return {known.name: known for known in list_classes(site, access)}
+
+
+def get_class(site: Site, access: Access, class_id: int) -> LabelClass:
+    return _live_class(current_rules(site, access), class_id)
+
+
+def count_answers(site: Site, access: Access) -> Counter[int]:
+    """By class id, the standing answers that name it, alone or in a set."""
+    alike = select(answers.c.mass, func.count()).select_from(WITH_IMPORTS).where(*STANDS)
+    counts: Counter[int] = Counter()
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        rules = load_rules(connection, project)
+        at = {"project_id": project.id, "revision": project.revision}
+        for stored, count in connection.execute(alike.group_by(answers.c.mass), at):
+            # When an answer was given matters only to its complements, which name no class.
+            if mass := rules.read(load_mass(stored), project.revision):
+                counts.update(dict.fromkeys(mass.class_weights(), count))
+    return counts
 
 
 def add_classes(site: Site, access: Access, names: Sequence[str]) -> list[str]:
@@ -51,9 +77,7 @@ def describe_class(
     if examples is not None and len(examples) > MAX_EXAMPLES:
         raise TooLarge(f"A class can have at most {MAX_EXAMPLES} examples.")
     with edit_project(site.db, access.project.id) as edit:
-        known = edit.rules.classes.get(class_id)
-        if known is None:
-            raise NotFound(f"This project has no class with id {class_id}.")
+        known = _live_class(edit.rules, class_id)
         texts = [
             clean_prose(e, "An example") for e in (known.examples if examples is None else examples)
         ]
@@ -70,3 +94,9 @@ def describe_class(
         )
         edit.rules_changed()
     return current_rules(site, access).ever[class_id]
+
+
+def _live_class(rules: Rules, class_id: int) -> LabelClass:
+    if class_id not in rules.classes:
+        raise NotFound(f"This project has no class with id {class_id}, or no longer has it.")
+    return rules.classes[class_id]

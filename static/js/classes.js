@@ -1,0 +1,26 @@
+// The class list: filtering it, and ticking classes to merge.
+
+import { element } from "./dom.js";
+
+const list = document.getElementById("class-list");
+const plain = (text) => text.normalize("NFC").toLowerCase().replaceAll("_", " ");
+
+function filter({ target }) {
+  const words = plain(target.value).split(" ");
+  for (const row of list.querySelectorAll("li")) {
+    // A ticked class stays in sight, as it will be merged.
+    const text = plain(row.textContent);
+    row.hidden = !row.querySelector(":checked") && !words.every((word) => text.includes(word));
+  }
+  document.getElementById("no-match").hidden = Boolean(list.querySelector("li:not([hidden])"));
+}
+
+function offerMerge({ target }) {
+  if (target.type !== "checkbox") return;
+  const names = new FormData(list).getAll("sources");
+  list.querySelector(".merge-bar").hidden = names.length === 0;
+  document.getElementById("ticked").replaceChildren(...names.map((value) => element("option", { value })));
+}
+
+list?.addEventListener("change", offerMerge);
+document.getElementById("class-filter")?.addEventListener("input", filter);
