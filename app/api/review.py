@@ -85,4 +85,10 @@ def list_notes(site: TheSite, access: MayAnswer, document_id: Id) -> list[NoteOu
 
 @router.delete("/documents/{document_id}/flags", status_code=204)
 def dismiss_flags(site: TheSite, access: MayReview, document_id: Id) -> None:
-    review.dismiss_flags(site, access, document_id)
+    review.set_flags_open(site, access, document_id, False)
+
+
+@router.put("/documents/{document_id}/flags", status_code=204)
+def restore_flags(site: TheSite, access: MayReview, document_id: Id) -> None:
+    """Undo a dismissal."""
+    review.set_flags_open(site, access, document_id, True)

@@ -78,6 +78,6 @@ def flagged_items(connection: Connection, project_id: int) -> list[int]:
     return list(dict.fromkeys(connection.scalars(flags.order_by(notes.c.id))))
 
 
-def close_notes(edit: Edit, item: int) -> None:
+def set_notes_open(edit: Edit, item: int, is_open: bool) -> None:
     on_item = update(notes).filter_by(project_id=edit.project.id, item=item)
-    edit.connection.execute(on_item.values(is_open=False))
+    edit.connection.execute(on_item.values(is_open=is_open))

@@ -14,7 +14,7 @@ from app.work.log.edit import edit_project
 from app.work.log.rules import load_rules
 from app.work.log.standing import discounted_masses, standing_answers
 from app.work.model import at_desk
-from app.work.notes import Note, close_notes, flagged_items, notes_on
+from app.work.notes import Note, flagged_items, notes_on, set_notes_open
 from app.work.paging import PAGE_SIZE, Page
 from app.work.people.permissions import Access
 from app.work.project import Project, load_project
@@ -61,17 +61,20 @@ def get_case(site: Site, access: Access, document_id: int) -> Case:
 def decide(site: Site, access: Access, document_id: int, reply: Reply) -> Saved:
     """The decision outranks the answers, which are kept, and replaces any earlier decision."""
     saved = give_answer(site, access, document_id, reply, "review")
-    dismiss_flags(site, access, document_id)
+    set_flags_open(site, access, document_id, False)
     return saved
 
 
 def withdraw_decision(site: Site, access: Access, document_id: int) -> None:
+    """The answers count again, and so do the flags that the decision closed."""
     withdraw_answer(site, access, document_id, "review")
+    set_flags_open(site, access, document_id, True)
 
 
-def dismiss_flags(site: Site, access: Access, document_id: int) -> None:
+def set_flags_open(site: Site, access: Access, document_id: int, is_open: bool) -> None:
     with edit_project(site.db, access.project.id) as edit:
-        close_notes(edit, find_document(edit.connection, edit.project.id, document_id).item)
+        item = find_document(edit.connection, edit.project.id, document_id).item
+        set_notes_open(edit, item, is_open)
 
 
 def _cases(connection: Connection, project: Project, items: Sequence[int]) -> list[Case]:
