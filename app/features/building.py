@@ -1,6 +1,6 @@
 """Building a folder of features, and appending to it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import closing
 from pathlib import Path
@@ -9,24 +9,16 @@ import numpy as np
 
 from app.features.arrays import spread
 from app.features.cache import TRANSFORM, Cache
-from app.features.chunks import ChunkReader
+from app.features.chunks import ChunkReader, Pace, Progress
 from app.features.errors import DamagedFeatures
 from app.features.graph import NEIGHBOURS, Index, link_back, measure, smooth
-from app.features.items import Item, Items, Kind
+from app.features.items import Items, Kind
 from app.features.lexicon import Lexicon
 from app.features.table import TableTransform, read_rows
-from app.features.terms import MAX_CHARACTERS
 from app.features.text import Meaning, TextTransform, text_reader
 from app.features.transform import Encoded, Transform
 
-Progress = Callable[[float], None]
-
 _GLIMPSE = 256
-_SAMPLE_RANGE = (2_000, 16_000)
-_SAMPLE_BYTES = 8_000_000
-# Embedding is slow, so its chunks are small enough to show progress and to be cancelled.
-_CHUNK, _EMBEDDED_CHUNK = 2048, 512
-_READING_SHARE, _EMBEDDED_READING_SHARE = 0.6, 0.95
 
 
 def build(
@@ -51,21 +43,21 @@ def build(
     meaning = None
     if kind == "text" and encoder != "lexical":
         meaning = Meaning.for_corpus(encoder, glimpse)
-    size, reading, linking = _pace(meaning, progress)
-    reader = ChunkReader(items, len(items), executor, reading)
-    sampled = spread(reader.total, _sample_size(glimpse)).tolist()
+    pace = Pace.of(glimpse, embeds=meaning is not None, progress=progress)
+    reader = ChunkReader(items, len(items), executor, pace.reading)
+    sampled = spread(reader.total, pace.sample).tolist()
     transform: Transform
     if kind == "text":
-        sample = list(reader.read(text_reader(meaning, batched=True), _split(sampled, size)))
+        sample = list(reader.read(text_reader(meaning, batched=True), pace.split(sampled)))
         transform = TextTransform.fit(sample, meaning, _lexicon_in(words_from))
     else:
-        sample = list(reader.read(read_rows, _split(sampled, size)))
+        sample = list(reader.read(read_rows, pace.split(sampled)))
         transform = TableTransform.fit(sample)
     cache = Cache.create(folder, transform)
-    for encoded in _encode_around(sampled, sample, transform, reader, size):
+    for encoded in _encode_around(sampled, sample, transform, reader, pace.chunk):
         cache.add_items(encoded)
     del transform, sample
-    _link(cache, 0, linking)
+    _link(cache, 0, pace.linking)
     cache.publish()
 
 
@@ -82,35 +74,14 @@ def extend(
     if not new:
         return
     transform = Transform.load(folder / TRANSFORM)
-    meaning = transform.meaning if isinstance(transform, TextTransform) else None
-    size, reading, linking = _pace(meaning, progress)
-    reader = ChunkReader(items, len(new), executor, reading)
-    with closing(reader.read(transform.reader(batched=True), _split(new, size))) as readings:
-        for chunk in readings:
-            cache.add_items(transform.encode(chunk))
-    _link(cache, new.start, linking)
+    embeds = isinstance(transform, TextTransform) and transform.meaning is not None
+    pace = Pace.of(items.read(new[:_GLIMPSE]), embeds=embeds, progress=progress)
+    reader = ChunkReader(items, len(new), executor, pace.reading)
+    with closing(reader.read(transform.reader(batched=True), pace.split(new))) as readings:
+        for reading in readings:
+            cache.add_items(transform.encode(reading))
+    _link(cache, new.start, pace.linking)
     cache.publish()
-
-
-def _pace(meaning: Meaning | None, progress: Progress | None) -> tuple[int, Progress, Progress]:
-    """The size of a chunk, and whom to tell how far the reading and then the linking have come."""
-    report = progress or (lambda _: None)
-    share = _EMBEDDED_READING_SHARE if meaning else _READING_SHARE
-    return (
-        _EMBEDDED_CHUNK if meaning else _CHUNK,
-        lambda done: report(share * done),
-        lambda done: report(1 - (1 - share) * (1 - done)),
-    )
-
-
-def _sample_size(glimpse: Sequence[Item]) -> int:
-    """Fewer items when they are long, so that fitting takes bounded time and memory."""
-    sizes = [len(str(item)[:MAX_CHARACTERS].encode(errors="replace")) for item in glimpse]
-    return int(np.clip(_SAMPLE_BYTES / (1 + np.mean(sizes)), *_SAMPLE_RANGE))
-
-
-def _split(positions: Sequence[int], size: int) -> list[Sequence[int]]:
-    return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
 def _lexicon_in(folder: Path | None) -> Lexicon | None:
@@ -139,7 +110,7 @@ def _encode_around(
 
 def _link(cache: Cache, first: int, progress: Progress) -> None:
     """Give the items from `first` on their neighbours and their final vectors."""
-    index = Index(cache.plain_vectors(), cache.saved_index())
+    index = Index(cache.plain_vectors(), cache.saved_index(), first)
     links = index.link(first, progress)
     cache.save_index(index.serialize())
     del index

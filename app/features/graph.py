@@ -1,8 +1,10 @@
 """Each item's nearest neighbours: exact in a small corpus, from a faiss index in a large one."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -44,8 +46,10 @@ class Links:
 class Index:
     """Finds neighbours among `vectors` (n, d), which may be mapped from a file."""
 
-    def __init__(self, vectors: Floats, saved: NDArray[np.uint8] | None = None) -> None:
-        """`saved` is what `serialize` gave for the first rows of the same vectors."""
+    def __init__(
+        self, vectors: Floats, saved: NDArray[np.uint8] | None = None, saved_rows: int = 0
+    ) -> None:
+        """`saved` is what `serialize` gave for the first `saved_rows` of the same vectors."""
         import faiss
 
         self._vectors = vectors
@@ -56,9 +60,11 @@ class Index:
             self._faiss = faiss.deserialize_index(saved)
         # Cells grow with the corpus. Doubling their number now and then keeps searches quick.
         if self._faiss is None or _cells(len(vectors)) > 2 * self._faiss.nlist:
-            self._faiss = _train(vectors)
-        for start in range(self._faiss.ntotal, len(vectors), _BLOCK):
-            self._faiss.add(_even(vectors[start : start + _BLOCK]))
+            self._faiss, saved_rows = _train(vectors), 0
+        for start in range(saved_rows, len(vectors), _BLOCK):
+            block = _even(vectors[start : start + _BLOCK])
+            kept = _without_surplus_copies(block)
+            self._faiss.add_with_ids(block[kept], start + kept)
 
     def serialize(self) -> NDArray[np.uint8]:
         import faiss
@@ -147,8 +153,14 @@ def _nearest(rows: Ints, candidates: NDArray[np.integer], distances: Floats) -> 
     return Links(rows, nearest, np.take_along_axis(distances, order, axis=1))
 
 
-def _cells(count: int) -> int:
-    return round(1.5 * math.sqrt(count))
+def _without_surplus_copies(vectors: Floats) -> NDArray[np.intp]:
+    """The rows to index. Equal vectors share a cell, and each search there would scan them all."""
+    copies: dict[bytes, Iterator[int]] = defaultdict(count)
+    return np.flatnonzero([next(copies[row.tobytes()]) <= NEIGHBOURS for row in vectors])
+
+
+def _cells(rows: int) -> int:
+    return round(1.5 * math.sqrt(rows))
 
 
 def _even(vectors: Floats) -> Floats:

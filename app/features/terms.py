@@ -12,15 +12,15 @@ import numpy as np
 
 from app.features.arrays import Sparse
 
-MAX_CHARACTERS = 10_000
-"""How much of a text is read. Its topic is plain by then, and a huge cell costs no more."""
+MAX_BYTES = 10_000
+"""How much of a text is read, in UTF-8. Its topic is plain by then."""
 
-_MAX_MARKED_UP = 5 * MAX_CHARACTERS
+_MAX_MARKED_UP = 5 * MAX_BYTES
 _NGRAM_TOKENS = 180
 _NGRAM_TOKEN_LENGTH = 1000
 
-_TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s+[\w:-]+=[^<>]*)?\s*/?>|<!--[^<>]*-->")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+# Tags, comments, and numeric references too long to name a character, which `unescape` refuses.
+_MARKUP = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*(\s+[\w:-]+=[^<>]*)?\s*/?>|<!--[^<>]*-->|&#\d{9,}")
 # Scripts that put no space between words: kana and Han, then Thai, Lao, Tibetan, Burmese and Khmer.
 _SYLLABIC = "\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _ALPHABETIC = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff"
@@ -62,8 +62,8 @@ class Counts:
 
 def plain(text: str) -> str:
     """The start of a text without its markup, or the lone surrogates that JSON can hold."""
-    bare = html.unescape(_TAG.sub(" ", text[:_MAX_MARKED_UP]))
-    return _SURROGATE.sub(" ", bare).strip()[:MAX_CHARACTERS]
+    bare = html.unescape(_MARKUP.sub(" ", text[:_MAX_MARKED_UP])).strip()
+    return bare.encode(errors="replace")[:MAX_BYTES].decode(errors="ignore")
 
 
 def count_terms(texts: Iterable[str]) -> tuple[Counts, Counts]:
@@ -89,9 +89,7 @@ def _tokenize(text: str) -> list[str]:
 
 
 def _words(token: str) -> list[str]:
-    if not _UNSPACED_RUN.match(token):
-        return [token]
-    return _ngrams(token, (1, 2) if _SYLLABIC_RUN.match(token) else (4, 5)) or [token]
+    return _ngrams(token, (1, 2)) if _UNSPACED_RUN.match(token) else [token]
 
 
 def _word_ngrams(token: str) -> list[str]:

@@ -19,7 +19,7 @@ VERSION = 1
 Reader: TypeAlias = Callable[[Sequence[Item]], Any]
 """A picklable function from items to what `Transform.encode` takes."""
 
-_CHUNK = 1024
+_CHUNK = 256
 
 
 @dataclass(frozen=True)

@@ -53,3 +53,10 @@ def test_appended_rows_are_linked_both_ways(tmp_path, monkeypatch, counts):
 
 def test_the_graph_of_texts_is_measured_on_the_stored_vectors(built, banking):
     assert recall(built(banking[0][:600])) > 0.85
+
+
+def test_a_crowd_of_equal_vectors_still_gets_exact_neighbours(monkeypatch):
+    monkeypatch.setattr(graph, "EXACT_UP_TO", 100)
+    features = FeatureSet.from_vectors(np.repeat(np.eye(3), 200, axis=0))
+    assert recall(features) == 1
+    assert features.neighbour_distances.max() == 0

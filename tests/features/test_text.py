@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from app.features import ListItems, build, load
-from app.features.terms import MAX_CHARACTERS, count_terms
+from app.features.terms import MAX_BYTES, count_terms
 
 # Texts 0 and 1 share a topic, as do 2 and 3.
 TWO_TOPICS = {
@@ -96,11 +96,15 @@ def test_degenerate_corpora_give_unit_vectors_and_a_sound_graph(built, texts):
     assert features.tfidf.shape[0] == len(texts)
 
 
-@pytest.mark.parametrize("piece", ["word ", "x", "退款", "<a b=", "<a  ", "&#9", "e\u0301\u0316"])
+@pytest.mark.parametrize(
+    "piece",
+    ["word ", "x", "退款", "<a b=", "<a  ", "&#9", "&#" + "9" * 5000, "e\u0301\u0316"],
+    ids=lambda piece: piece[:5],
+)
 def test_only_the_start_of_a_huge_cell_is_read(built, piece):
     huge = piece * (1_000_000 // len(piece))
     transform = built([huge, "word games", "退款"]).transform
-    cut = transform.apply([huge + " games", huge[: 5 * MAX_CHARACTERS]])
+    cut = transform.apply([huge + " games", huge[: 5 * MAX_BYTES]])
     np.testing.assert_array_equal(*cut.vectors)
 
 
