@@ -31,7 +31,10 @@ def run_import(site: Site, job: Job) -> None:
             _Importer(site, job, project, record).run()
     except FileProblem as problem:
         clear_stage(site.db, project)
-        raise Invalid(str(problem)) from problem
+        if not problem.skippable:
+            raise Invalid(str(problem)) from problem
+        if _mark_failed(site, record.id, str(problem)):
+            return  # The file stays, for `restart_skipping_bad_rows`.
     except (Superseded, DatabaseAway):
         raise  # The stage is the next attempt's, which may have begun on another replica.
     except Exception:
@@ -45,10 +48,15 @@ def fail_import(site: Site, job: Job, message: str) -> None:
         project, record = _load(site, job)
     except NotFound:
         return
-    with site.db.write() as connection:
-        unfinished = update(imports).filter_by(id=record.id, state="running")
-        connection.execute(unfinished.values(state="failed", error=message))
+    _mark_failed(site, record.id, message)
     upload_path(site, project, record.id).unlink(missing_ok=True)
+
+
+def _mark_failed(site: Site, import_id: int, message: str) -> bool:
+    """False if the import had already ended."""
+    with site.db.write() as connection:
+        unfinished = update(imports).filter_by(id=import_id, state="running")
+        return bool(connection.execute(unfinished.values(state="failed", error=message)).rowcount)
 
 
 def _load(site: Site, job: Job) -> tuple[Project, Row[Any]]:

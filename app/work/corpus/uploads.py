@@ -106,6 +106,24 @@ def start_import(
     return started
 
 
+def can_skip_bad_rows(site: Site, access: Access, found: Import) -> bool:
+    """An import that a single row stopped keeps its file for as long as a draft would."""
+    has_stopped = found.state == "failed" and found.error != CANCELLED
+    return has_stopped and upload_path(site, access.project, found.id).exists()
+
+
+def restart_skipping_bad_rows(site: Site, access: Access, import_id: int) -> None:
+    with edit_project(site.db, access.project.id) as edit:
+        found = find_import(edit.connection, edit.project.id, import_id)
+        if not can_skip_bad_rows(site, access, found):
+            raise Conflict("This import cannot be started again. Upload the file again.")
+        stored = edit.connection.execute(select(imports.c.options).filter_by(id=import_id))
+        options = stored.scalar_one() | {"skip_bad_rows": True}
+        store_import(edit.connection, import_id, state="running", options=options, error=None)
+        enqueue(edit.connection, "import", edit.project.id, import_id=import_id)
+    site.work_queued.set()
+
+
 def cancel_import(site: Site, access: Access, import_id: int) -> Import:
     """A running import notices before its next batch, and clears what it had staged."""
     with edit_project(site.db, access.project.id) as edit:
@@ -147,13 +165,15 @@ def store_import(connection: Connection, import_id: int, **values: Any) -> None:
 
 
 def discard_stale_uploads(site: Site) -> None:
-    stale = delete(imports).where(
-        imports.c.state == "draft", imports.c.created_at < now() - DRAFT_LIFETIME
+    is_old = imports.c.created_at < now() - DRAFT_LIFETIME
+    unused = select(imports.c.id, imports.c.project_id).where(
+        is_old, imports.c.state.in_(["draft", "failed"])
     )
     with site.db.write() as connection:
-        for draft in connection.execute(stale.returning(imports.c.id, imports.c.project_id)).all():
-            project = load_project(connection, draft.project_id)
-            upload_path(site, project, draft.id).unlink(missing_ok=True)
+        for stale in connection.execute(unused).all():
+            project = load_project(connection, stale.project_id)
+            upload_path(site, project, stale.id).unlink(missing_ok=True)
+        connection.execute(delete(imports).where(is_old, imports.c.state == "draft"))
 
 
 def _require_draft(found: Import) -> Import:
