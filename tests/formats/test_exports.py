@@ -28,7 +28,7 @@ ROWS = [
     ("name", "reader"),
     [
         ("csv", lambda file: pd.read_csv(file, dtype=str)),
-        ("xlsx", lambda file: pd.read_excel(file, dtype=str)),
+        ("xlsx", lambda file: pd.read_excel(file, dtype=str, engine="openpyxl")),
         ("parquet", pd.read_parquet),
     ],
 )
