@@ -2,7 +2,20 @@
 
 from fastapi import FastAPI, Request
 
-from app.api import accounts, classes, exports, imports, labeling, members, projects, review
+from app.api import (
+    accounts,
+    archives,
+    audits,
+    classes,
+    exports,
+    imports,
+    labeling,
+    members,
+    projects,
+    review,
+    selection,
+    simulations,
+)
 from app.api.shapes import ERRORS, describe_invalid
 
 __all__ = ["DESCRIPTION", "describe_invalid", "install", "serves"]
@@ -15,7 +28,20 @@ DESCRIPTION = (
 
 
 def install(app: FastAPI) -> None:
-    for module in (labeling, projects, imports, exports, classes, members, review, accounts):
+    for module in (
+        labeling,
+        projects,
+        imports,
+        exports,
+        classes,
+        members,
+        review,
+        accounts,
+        archives,
+        audits,
+        selection,
+        simulations,
+    ):
         app.include_router(module.router, prefix=PREFIX, responses=ERRORS)
 
 

@@ -135,6 +135,7 @@ projects = _numbered(
     _required("uid", Text, unique=True),  # Names the project's folder of derived files.
     _required("name", Text),
     _required("is_demo", Boolean, default=False),
+    _required("is_hidden", Boolean, default=False),  # While it is unpacked or deleted.
     _required("settings", JSON),
     _required("guidelines", Text, default=""),
     _required("kind", Text, default="text"),
@@ -146,6 +147,7 @@ projects = _numbered(
     _required("document_count", Integer, default=0),
     _required("answer_count", Integer, default=0),
     Column("features", JSON(none_as_null=True)),
+    Column("auto_labeling", JSON(none_as_null=True)),  # The audit, precision and threshold.
     _created(),
 )
 
@@ -295,4 +297,26 @@ notes = _numbered(
     _required("neighbours", JSON, default=[]),
     _created(),
     Index(None, "project_id", "item"),
+)
+
+focus = Table(
+    "focus",
+    metadata,
+    _project(primary_key=True),
+    _user(primary_key=True),
+    _required("title", Text),
+    _required("items", JSON),  # Served to this person first.
+)
+
+audits = _numbered(
+    "audits",
+    _project(index=True),
+    _required("revision", Integer),
+    Column("closed_revision", Integer),  # Set by the next audit, or by cancelling.
+    _required("is_cancelled", Boolean, default=False),
+    _required("population", Integer),
+    _required("class_ids", JSON),  # The two columns below name classes by their place in it.
+    _required("draws", JSON),  # [[item, class, score], ...]
+    _created(),
+    _required("predictions", LargeBinary),
 )

@@ -119,13 +119,14 @@ def withdraw_answer(
         edit.connection.execute(_END, {"answer_id": earlier.id, "ended_revision": edit.revision})
         edit.count_answers(-1)
         edit.append("withdrawal", item=item)
-        its_own = update(classes).filter_by(
-            project_id=edit.project.id, origin=_origin(edit, item, source)
-        )
-        if edit.connection.execute(
-            its_own.values(removed_revision=edit.revision, origin=None)
-        ).rowcount:
-            edit.rules_changed()
+        remove_classes_of(edit, _origin(edit, item, source))
+
+
+def remove_classes_of(edit: Edit, origin: str) -> None:
+    its_own = update(classes).filter_by(project_id=edit.project.id, origin=origin)
+    removal = its_own.values(removed_revision=edit.revision, origin=None)
+    if edit.connection.execute(removal).rowcount:
+        edit.rules_changed()
 
 
 def skip_document(site: Site, access: Access, document_id: int) -> None:

@@ -6,15 +6,17 @@ from heapq import merge
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
 from app.engine import Predictor
 from app.features import FeatureSet
 from app.formats import EXPORT_FORMATS, ExportContext, LimitExceeded
 from app.store.tables import documents, imports
+from app.work.auditing.frozen import NO_CLASS, auto_labels
 from app.work.corpus.documents import IN_PROJECT
 from app.work.download import Download
-from app.work.log.changes import answered_rows, changed_rows
+from app.work.log.changes import answered_rows, changed_auto_labels, changed_items, rows_of
 from app.work.log.describe import UNANSWERED, describe_answers, describe_fusion
 from app.work.log.rules import Rules, load_rules
 from app.work.log.standing import Answer, fuse, standing_answers
@@ -39,6 +41,7 @@ class _Snapshot:
     project: Project
     rules: Rules
     model: tuple[Predictor, FeatureSet] | None
+    auto_labels: NDArray[np.int64]
     soft_labels: bool
 
 
@@ -89,15 +92,20 @@ def export_project(
 
 
 def _snapshot(site: Site, project_id: int, scope: Scope, soft_labels: bool) -> _Snapshot:
+    def take(
+        connection: Connection, project: Project, model: tuple[Predictor, FeatureSet] | None
+    ) -> _Snapshot:
+        rules = load_rules(connection, project)
+        labels = auto_labels(connection, project.auto_labeling, rules, project.item_count)
+        return _Snapshot(project, rules, model, labels, soft_labels)
+
     if scope == "labeled":
         with site.db.read() as connection:
-            project = load_project(connection, project_id)
-            return _Snapshot(project, load_rules(connection, project), None, soft_labels)
+            return take(connection, load_project(connection, project_id), None)
     with at_desk(site, project_id) as (desk, connection):
-        model = (
-            (desk.learner.predictor(), desk.features) if desk.learner and desk.features else None
-        )
-        return _Snapshot(desk.project, load_rules(connection, desk.project), model, soft_labels)
+        learner = desk.learner
+        model = (learner.predictor(), learner.features) if learner else None
+        return take(connection, desk.project, model)
 
 
 def _published_imports(connection: Connection, project: Project) -> Sequence[Any]:
@@ -128,8 +136,10 @@ def _choose_rows(
     first_new = new[0].start if new else project.row_count
     old = []
     if after:
-        changed = changed_rows(connection, project, snapshot.rules, after, snapshot.soft_labels)
-        old = [row for row in changed if row < first_new]
+        changed = changed_items(connection, project, snapshot.rules, after, snapshot.soft_labels)
+        if scope == "all":
+            changed |= changed_auto_labels(connection, project, snapshot.rules, after)
+        old = [row for row in rows_of(connection, project, changed) if row < first_new]
     if scope == "all":
         return [old, *new], deleted
     return [old, answered_rows(connection, project, snapshot.rules, first_new)], deleted
@@ -152,6 +162,7 @@ def _batch(site: Site, snapshot: _Snapshot, numbers: list[int]) -> Iterator[dict
     predicted = _predict(snapshot, items)
     for row, item, external_id, text, meta, withheld in rows:
         answers = given.get(item)
+        auto_label = NO_CLASS if answers else snapshot.auto_labels[item]
         record = {
             "row": row,
             "external_id": external_id,
@@ -159,7 +170,7 @@ def _batch(site: Site, snapshot: _Snapshot, numbers: list[int]) -> Iterator[dict
             "meta": (meta or {}) | (withheld or {}),
             **(describe_fusion(answers, rules) if answers else UNANSWERED),
             "predicted": predicted.get(item),
-            "auto_label": None,
+            "auto_label": None if auto_label == NO_CLASS else rules.ever[auto_label].name,
             "answers": describe_answers(answers, rules) if answers else [],
         }
         if snapshot.soft_labels:

@@ -31,7 +31,7 @@ def at_desk(site: Site, project_id: int) -> Iterator[tuple[Desk, Connection]]:
 
 
 def suggest(desk: Desk, connection: Connection, item: int) -> list[Suggestion]:
-    if desk.project.settings.blind:
+    if desk.project.settings.blind or item in desk.backlog.audited:
         return []
     rules = load_rules(connection, desk.project)
     return [

@@ -83,6 +83,7 @@ class Project:
     document_count: int
     answer_count: int
     features: FeatureCache | None
+    auto_labeling: dict[str, Any] | None
     created_at: datetime
 
     @classmethod
@@ -94,13 +95,18 @@ class Project:
 
     def folder(self, data_dir: Path) -> Path:
         """Uploads on their way in, features and checkpoints. Losing it costs only time."""
-        return data_dir / "projects" / self.uid
+        return project_folder(data_dir, self.uid)
 
     def features_folder(self, data_dir: Path, build: str) -> Path:
         return self.folder(data_dir) / "features" / build
 
 
-PROJECTS = select(*(column for column in projects.c if column.name != "guidelines"))
+def project_folder(data_dir: Path, uid: str) -> Path:
+    return data_dir / "projects" / uid
+
+
+_COLUMNS = [column for column in projects.c if column.name not in ("guidelines", "is_hidden")]
+PROJECTS = select(*_COLUMNS).where(~projects.c.is_hidden)
 _IS_THIS = projects.c.id == bindparam("project_id")
 _LOAD = PROJECTS.where(_IS_THIS)
 _LOCK = _LOAD.with_for_update(key_share=True)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select
 
-from app.store.tables import entries, leases, now
+from app.store.tables import entries, focus, leases, now
 from app.work.corpus.documents import Document, document_of, find_document
 from app.work.desk.backlog import OVERLAP
 from app.work.desk.desk import Desk
@@ -22,6 +22,7 @@ from app.work.site import Site
 
 NO_FEATURES = "Picked at random, while the model is still reading the corpus."
 SKIPPED_BY_OTHERS = "Someone else skipped this document, and you may know it."
+AUDITED = "Drawn at random for an audit. Suggestions are hidden, so that they cannot sway you."
 REOPENED = "You chose to come back to this document."
 
 
@@ -51,6 +52,9 @@ _LIVE_LEASES = select(leases).where(_IN_PROJECT, _IS_LIVE)
 _END_LEASE = delete(leases).where(_IN_PROJECT, leases.c.user_id == bindparam("user_id"))
 _END_LEASE_ON_ITEM = _END_LEASE.where(leases.c.item == bindparam("item"))
 _GRANT = insert(leases)
+_FOCUS = select(focus.c["items"], focus.c.title).where(
+    focus.c.project_id == bindparam("project_id"), focus.c.user_id == bindparam("user_id")
+)
 _RIVALS = select(
     select(func.count())
     .where(_IN_PROJECT, _IS_LIVE, leases.c.item == bindparam("item"))
@@ -70,7 +74,7 @@ def next_document(site: Site, access: Access) -> Offer | NothingNow:
         with at_desk(site, access.project.id) as (desk, connection):
             live = connection.execute(_LIVE_LEASES, {"project_id": desk.project.id, "now": now()})
             own, others = _split_leases(live.all(), user_id)
-            choice = next(_choices(desk, user_id, own, others), None)
+            choice = next(_choices(desk, connection, user_id, own, others), None)
             if choice is None:
                 return _nothing_now(desk, user_id, others)
             if _lease(site, desk, user_id, choice):
@@ -98,22 +102,34 @@ def _split_leases(live: Sequence[Row[Any]], user_id: int) -> tuple[Choice | None
 
 
 def _choices(
-    desk: Desk, user_id: int, own: Choice | None, others: list[Row[Any]]
+    desk: Desk, connection: Connection, user_id: int, own: Choice | None, others: list[Row[Any]]
 ) -> Iterator[Choice]:
     """What this person could get, best first. Each source is asked only if it is reached."""
     held = Counter(lease.item for lease in others)
     backlog, settings = desk.backlog, desk.project.settings
     candidates = chain(
         [own] if own else [],
+        ((i, AUDITED) for i in backlog.audited if backlog.is_untouched(i) and i not in held),
+        _focused(connection, desk.project.id, user_id),
         backlog.unfinished_for(user_id, held),
         _model_pick(desk, held),
         ((item, NO_FEATURES) for item in _unmodelled(desk) if item not in held),
-        ((item, SKIPPED_BY_OTHERS) for item in backlog.skipped_by),
+        (
+            (item, SKIPPED_BY_OTHERS)
+            for item in backlog.skipped_by
+            if not desk.is_auto_labeled(item)
+        ),
         ((item, OVERLAP) for item in held),
     )
     for item, reason in candidates:
         if backlog.places_for(user_id, item, settings) > held[item]:
             yield Choice(item, reason)
+
+
+def _focused(connection: Connection, project_id: int, user_id: int) -> Iterator[tuple[int, str]]:
+    if chosen := connection.execute(_FOCUS, {"project_id": project_id, "user_id": user_id}).first():
+        items, title = chosen
+        yield from ((item, f"From what you chose to label first: {title}.") for item in items)
 
 
 def _model_pick(desk: Desk, held: Counter[int]) -> Iterator[tuple[int, str]]:

@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("uid", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("is_demo", sa.Boolean(), nullable=False),
+        sa.Column("is_hidden", sa.Boolean(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("guidelines", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -31,6 +32,7 @@ def upgrade() -> None:
         sa.Column("document_count", sa.Integer(), nullable=False),
         sa.Column("answer_count", sa.Integer(), nullable=False),
         sa.Column("features", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("auto_labeling", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_projects"),
         sa.UniqueConstraint("uid", name="uq_projects_uid"),
@@ -102,6 +104,25 @@ def upgrade() -> None:
     )
     op.create_index("ix_answers_project_id_user_id_id", "answers", ["project_id", "user_id", "id"])
     op.create_table(
+        "audits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("closed_revision", sa.Integer(), nullable=True),
+        sa.Column("is_cancelled", sa.Boolean(), nullable=False),
+        sa.Column("population", sa.Integer(), nullable=False),
+        sa.Column("class_ids", sa.JSON(), nullable=False),
+        sa.Column("draws", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("predictions", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_audits_project_id", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name="pk_audits"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_audits_project_id", "audits", ["project_id"])
+    op.create_table(
         "classes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("project_id", sa.Integer(), nullable=False),
@@ -162,6 +183,18 @@ def upgrade() -> None:
     )
     op.create_index(
         "ix_entries_project_id_kind_revision", "entries", ["project_id", "kind", "revision"]
+    )
+    op.create_table(
+        "focus",
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("items", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name="fk_focus_project_id", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_focus_user_id"),
+        sa.PrimaryKeyConstraint("project_id", "user_id", name="pk_focus"),
     )
     op.create_table(
         "imports",

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from app.belief import Mass, heaviest_set
+from app.belief import Mass, heaviest_set, largest_pairwise_conflict
 from app.work.log.rules import Rules
 from app.work.log.standing import Answer
 from app.work.project import Settings
@@ -35,16 +35,34 @@ def need_of(given: Sequence[Answer], fused: Mass | None, wanted: int, rules: Rul
     counted = [answer for answer in given if answer.mass is not None]
     if fused is None:
         return Need(wanted, frozenset(), RETIRED)
-    latest = max(answer.revision for answer in counted)
-    for split in rules.splits:
-        if latest < split.revision and len(heaviest_set(fused) & split.new) > 1:
-            return Need(1, frozenset(), SPLIT)
+    if _is_split_since(counted, fused, rules) and not _decisions(counted):
+        return Need(1, frozenset(), SPLIT)
     if any(answer.source != "answer" and not answer.to_check for answer in counted):
         return None
     people = frozenset(answer.user_id for answer in counted if answer.user_id is not None)
     if len(people) >= wanted:
         return None
     return Need(wanted - len(people), people, OVERLAP if people else CHECK)
+
+
+def dispute_of(given: Sequence[Answer], evidence: Sequence[Mass], rules: Rules) -> float | None:
+    """The conflict with which an item waits for review; None if it does not wait."""
+    # No answer can refine a decision, so one whose class was split goes back to the reviewers.
+    if decisions := _decisions(given):
+        return 0.0 if _is_split_since(decisions, evidence[0], rules) else None
+    return largest_pairwise_conflict(evidence) or None
+
+
+def _decisions(given: Sequence[Answer]) -> list[Answer]:
+    return [answer for answer in given if answer.source == "review" and answer.mass is not None]
+
+
+def _is_split_since(given: Sequence[Answer], fused: Mass, rules: Rules) -> bool:
+    return any(
+        all(answer.revision < split.revision for answer in given)
+        and len(heaviest_set(fused) & split.new) > 1
+        for split in rules.splits
+    )
 
 
 @dataclass
@@ -54,9 +72,15 @@ class Backlog:
     skipped_by: dict[int, set[int]] = field(default_factory=dict)
     disputed: dict[int, float] = field(default_factory=dict)  # The largest pairwise conflict.
     gone: set[int] = field(default_factory=set)
+    audited: list[int] = field(default_factory=list)  # What the open audit drew.
 
     def record(
-        self, item: int, is_answered: bool, need: Need | None, skips: set[int], conflict: float
+        self,
+        item: int,
+        is_answered: bool,
+        need: Need | None,
+        skips: set[int] | None,
+        conflict: float | None,
     ) -> None:
         (self.answered.add if is_answered else self.answered.discard)(item)
         _keep(self.unfinished, item, need)
@@ -91,6 +115,7 @@ class Backlog:
             "skipped_by": [(item, list(people)) for item, people in self.skipped_by.items()],
             "disputed": list(self.disputed.items()),
             "gone": list(self.gone),
+            "audited": self.audited,
         }
 
     @classmethod
@@ -101,11 +126,12 @@ class Backlog:
             {item: set(people) for item, people in saved["skipped_by"]},
             dict(saved["disputed"]),
             set(saved["gone"]),
+            saved["audited"],
         )
 
 
 def _keep(by_item: dict[int, Value], item: int, value: Value | None) -> None:
-    if value:
+    if value is not None:
         by_item[item] = value
     else:
         by_item.pop(item, None)

@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from app import features
-from app.belief import Mass, dempster, largest_pairwise_conflict
+from app.belief import Mass, dempster
 from app.engine import Learner
-from app.store.tables import entries, skips
-from app.work.desk.backlog import Backlog, answers_wanted, need_of
+from app.store.tables import audits, entries, skips
+from app.work.auditing.frozen import NO_CLASS, auto_labels
+from app.work.desk.backlog import Backlog, answers_wanted, dispute_of, need_of
 from app.work.desk.checkpoint import Checkpoint, log_mark
-from app.work.log.rules import load_rules
+from app.work.log.rules import Rules, load_rules
 from app.work.log.standing import discounted_masses, standing_answers
 from app.work.project import Project
 
@@ -41,20 +43,32 @@ class Desk:
         self.folder = project.features_folder(data_dir, cache.build) if cache else None
         self.is_damaged = False
         self.checkpoint_revision = 0
+        self._named_by: Rules | None = None
         self._load_features()
         if not self._restore(connection):
             self.learner = self.features and Learner(self.features, project.settings.setup)
             self._read_everything(connection)
+        rules = load_rules(connection, project)
+        labels = auto_labels(connection, project.auto_labeling, rules, project.item_count)
+        self._is_auto_labeled = labels != NO_CLASS
+        if self.learner:
+            self.learner.remove(np.flatnonzero(self._is_auto_labeled[: self.modelled]))
 
     @property
     def modelled(self) -> int:
         """The items below this position have features. The others wait for a build."""
         return self.features.count if self.features else 0
 
+    def is_auto_labeled(self, item: int) -> bool:
+        return item < len(self._is_auto_labeled) and bool(self._is_auto_labeled[item])
+
     def fits(self, project: Project) -> bool:
-        """False once the project has other features, or another strategy or classifier."""
-        builds = {each.features and each.features.build for each in (project, self.project)}
-        return len(builds) == 1 and project.settings.setup == self.project.settings.setup
+        """False once the project has other features, another engine or other auto-labels."""
+
+        def basis(of: Project) -> object:
+            return of.features and of.features.build, of.settings.setup, of.auto_labeling
+
+        return basis(project) == basis(self.project)
 
     def catch_up(self, connection: Connection, project: Project) -> None:
         since, self.project = self.project.revision, project
@@ -127,6 +141,8 @@ class Desk:
         for payload in connection.scalars(removals):
             for start, stop in payload["items"]:
                 self.backlog.gone.update(range(start, stop))
+        draws = select(audits.c.draws).filter_by(project_id=self.project.id, closed_revision=None)
+        self.backlog.audited = [item for item, _, _ in connection.scalar(draws) or ()]
         self._read(connection, None)
         if self.learner and self.backlog.gone:
             self.learner.remove([item for item in self.backlog.gone if item < self.modelled])
@@ -151,15 +167,20 @@ class Desk:
             masses[item] = mass = dempster(evidence).mass if evidence else None
             wanted = answers_wanted(project.settings, item)
             need = need_of(answers, mass, wanted, rules) if answers else None
-            conflict = largest_pairwise_conflict(evidence)
-            backlog.record(item, bool(answers), need, skipped_by.get(item, set()), conflict)
-        self._teach(masses, skipped_by)
+            conflict = dispute_of(answers, evidence, rules)
+            backlog.record(item, bool(answers), need, skipped_by.get(item), conflict)
+        self._teach(masses, skipped_by, rules)
 
-    def _teach(self, masses: dict[int, Mass | None], skipped: Collection[int]) -> None:
+    def _teach(
+        self, masses: dict[int, Mass | None], skipped: Collection[int], rules: Rules
+    ) -> None:
         if self.learner is None:
             return
         modelled = self.modelled
-        known = {item: mass for item, mass in masses.items() if item < modelled}
-        self.learner.learn(known)
-        for item in known:
+        modelled_masses = {item: mass for item, mass in masses.items() if item < modelled}
+        if rules is not self._named_by:
+            self.learner.name_classes({known.id: known.name for known in rules.classes.values()})
+            self._named_by = rules
+        self.learner.learn(modelled_masses)
+        for item in modelled_masses:
             self.learner.set_skipped(item, item in skipped)

@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select, union
 
-from app.store.tables import answers, documents, entries, imports
+from app.store.tables import answers, documents, entries, imports, users
+from app.work.auditing.frozen import auto_labels
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.log.masses import load_mass, show_mass
 from app.work.log.rules import RULE_CHANGES, Rules, rules_at
@@ -27,10 +28,10 @@ def answered_rows(
     return [row for row in rows_of(connection, project, items) if row >= first_row]
 
 
-def changed_rows(
+def changed_items(
     connection: Connection, project: Project, rules: Rules, since: int, with_class_list: bool
-) -> list[int]:
-    """Rows whose answers changed, or read differently. `with_class_list` counts a new class too."""
+) -> set[int]:
+    """Those whose answers changed or read differently. `with_class_list` counts a new class."""
 
     def in_span(column: Any) -> Any:
         return column.between(since + 1, project.revision)
@@ -46,6 +47,11 @@ def changed_rows(
         select(answers.c.item).where(answers.c.import_id.in_(came_or_went)),
     )
     items = set(connection.scalars(touched))
+    erased = select(users.c.id, users.c.name).join_from(entries, users)
+    erased = erased.where(entries.c.project_id == project.id, entries.c.kind == "erasure")
+    for user_id, name in connection.execute(erased.where(in_span(entries.c.revision))).all():
+        is_theirs = (answers.c.user_id == user_id) | (answers.c.annotator == name)
+        items.update(connection.scalars(of_project.where(is_theirs)))
     rule_changes = select(entries.c.revision).where(
         entries.c.project_id == project.id,
         entries.c.kind.in_(RULE_CHANGES),
@@ -53,7 +59,27 @@ def changed_rows(
     )
     if with_class_list or connection.scalar(rule_changes.limit(1)):
         items |= _read_differently(connection, project, rules, since, with_class_list)
-    return rows_of(connection, project, items)
+    return items
+
+
+def changed_auto_labels(
+    connection: Connection, project: Project, rules: Rules, since: int
+) -> set[int]:
+    settings = select(entries.c.revision, entries.c.payload).filter_by(
+        project_id=project.id, kind="auto-labels"
+    )
+    history = dict(connection.execute(settings).tuples().all())
+    earlier = history.get(max((revision for revision in history if revision <= since), default=0))
+    if not (earlier or project.auto_labeling):
+        return set()
+
+    def names(auto_labeling: dict[str, Any] | None, by: Rules) -> list[str | None]:
+        labels = auto_labels(connection, auto_labeling, by, project.item_count).tolist()
+        return [by.ever[label].name if label in by.ever else None for label in labels]
+
+    before = names(earlier, rules_at(connection, project.id, since))
+    after = names(project.auto_labeling, rules)
+    return {item for item, name in enumerate(after) if name != before[item]}
 
 
 def _read_differently(

@@ -22,7 +22,7 @@ _SHARE = (
 class Namer:
     """Resolves names inside one edit. The project's lock makes two equal new names one class.
 
-    `origin` marks new classes as one answer's own, so that withdrawing it removes them.
+    `origin` marks new classes as one answer's or merge's own, so that undoing it removes them.
     `staged` hides them until an import is published.
     """
 

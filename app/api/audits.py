@@ -1,0 +1,62 @@
+"""Audits, and the auto-labels that they vouch for."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from app.api.access import MayManage, TheSite
+from app.api.shapes import In
+from app.work.auditing import audits, auto_labeling
+from app.work.typed import Id
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["audits"])
+
+
+class NewAudit(In):
+    size: int = Field(examples=[300])
+
+
+class AutoLabels(In):
+    precision: float = Field(examples=[0.95])
+    audit_id: Id | None = Field(None, description="By default, the last finished audit.")
+
+
+@router.post("/audits", status_code=201)
+def start_audit(site: TheSite, access: MayManage, body: NewAudit) -> audits.Audit:
+    """Freeze the predictions. `next` then serves uniformly drawn documents, with no suggestions."""
+    return audits.start_audit(site, access, body.size)
+
+
+@router.get("/audits")
+def list_audits(site: TheSite, access: MayManage) -> list[audits.Audit]:
+    """The last twenty, newest first."""
+    return audits.list_audits(site, access)
+
+
+@router.get("/audits/{audit_id}")
+def get_audit(site: TheSite, access: MayManage, audit_id: Id) -> audits.Audit:
+    """The intervals are at 95%, and hold once `state` is `done`."""
+    return audits.get_audit(site, access, audit_id)
+
+
+@router.post("/audits/{audit_id}/cancel")
+def cancel_audit(site: TheSite, access: MayManage, audit_id: Id) -> audits.Audit:
+    return audits.cancel_audit(site, access, audit_id)
+
+
+@router.put("/auto-labels")
+def apply_auto_labels(
+    site: TheSite,
+    access: MayManage,
+    body: AutoLabels,
+    preview: Annotated[bool, Query(description="Only say what it would cover.")] = False,
+) -> auto_labeling.Proposal:
+    """Fill `auto_label` where an audit vouches for the precision at 95% confidence."""
+    operation = auto_labeling.propose if preview else auto_labeling.apply_auto_labels
+    return operation(site, access, body.precision, body.audit_id)
+
+
+@router.delete("/auto-labels", status_code=204)
+def withdraw_auto_labels(site: TheSite, access: MayManage) -> None:
+    auto_labeling.withdraw_auto_labels(site, access)

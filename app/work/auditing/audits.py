@@ -1,0 +1,194 @@
+"""Starting an audit, and reading what it has found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.belief import heaviest_set
+from app.store.tables import audits, documents, leases, skips
+from app.work.auditing import verdict
+from app.work.auditing.frozen import NO_CLASS, Frozen
+from app.work.auditing.intervals import Interval
+from app.work.corpus.documents import IS_VISIBLE
+from app.work.log.edit import edit_project
+from app.work.log.rules import load_rules
+from app.work.log.standing import Answer, fuse, standing_answers
+from app.work.model import at_desk
+from app.work.people.permissions import Access
+from app.work.problems import Conflict, Invalid, NotFound
+from app.work.project import Project, load_project
+from app.work.site import Site
+
+_AUDITS = select(*(column for column in audits.c if column.name != "predictions"))
+
+
+@dataclass(frozen=True)
+class Audit:
+    id: int
+    state: Literal["running", "done", "cancelled"]
+    revision: int  # The one whose predictions it froze.
+    size: int
+    answered: int  # Drawn rows that were answered or skipped.
+    doubtful: int  # Those of them that cannot be called right or wrong.
+    population: int  # The unlabeled rows that it speaks for.
+    accuracy: Interval
+    unseen_share: Interval
+    created_at: datetime
+
+
+def start_audit(site: Site, access: Access, size: int) -> Audit:
+    """Freeze the predictions and draw `size` unlabeled rows, which the queue then serves first."""
+    if not 1 <= size <= verdict.MAX_SIZE:
+        raise Invalid(f"An audit draws from 1 to {verdict.MAX_SIZE:,} documents.")
+    project, frozen, row_items = _freeze(site, access.project.id)
+    if size > len(row_items):
+        raise Invalid(f"Only {len(row_items):,} documents are unlabeled. Choose a smaller size.")
+    # The revision is in the seed so that no two audits share a draw.
+    generator = np.random.default_rng([project.settings.seed, project.revision])
+    drawn = generator.choice(row_items, size, replace=False).tolist()
+    values = {
+        "project_id": project.id,
+        "revision": project.revision,
+        "population": len(row_items),
+        "class_ids": frozen.class_ids,
+        "draws": [(item, int(frozen.codes[item]), float(frozen.scores[item])) for item in drawn],
+        "predictions": frozen.to_bytes(),
+    }
+    with edit_project(site.db, project.id, access.account.id) as edit:
+        connection = edit.connection
+        if last := connection.execute(_open_audit(project.id)).first():
+            if _describe(connection, edit.project, last).state == "running":
+                raise Conflict(f"Audit {last.id} is still running. Finish or cancel it first.")
+            close = update(audits).filter_by(id=last.id)
+            connection.execute(close.values(closed_revision=edit.project.revision))
+        audit_id = connection.execute(insert(audits).returning(audits.c.id), values).scalar_one()
+        edit.append("audit", payload={"audit_id": audit_id})
+        connection.execute(delete(leases).filter_by(project_id=project.id))
+    return get_audit(site, access, audit_id)
+
+
+def cancel_audit(site: Site, access: Access, audit_id: int) -> Audit:
+    """Its answers stay, and it promises nothing."""
+    with edit_project(site.db, access.project.id, access.account.id) as edit:
+        record = find_audit(edit.connection, edit.project.id, audit_id)
+        if _describe(edit.connection, edit.project, record).state != "running":
+            raise Conflict("This audit has already ended.")
+        revision = edit.append("audit", payload={"audit_id": audit_id})
+        cancel = update(audits).filter_by(id=audit_id)
+        edit.connection.execute(cancel.values(closed_revision=revision, is_cancelled=True))
+    return get_audit(site, access, audit_id)
+
+
+def get_audit(site: Site, access: Access, audit_id: int) -> Audit:
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        return _describe(connection, project, find_audit(connection, project.id, audit_id))
+
+
+def list_audits(site: Site, access: Access, limit: int = 20) -> list[Audit]:
+    """Newest first."""
+    with site.db.read() as connection:
+        return recent_audits(connection, load_project(connection, access.project.id), limit)
+
+
+def recent_audits(connection: Connection, project: Project, limit: int) -> list[Audit]:
+    newest = _AUDITS.filter_by(project_id=project.id).order_by(audits.c.id.desc()).limit(limit)
+    return [_describe(connection, project, record) for record in connection.execute(newest).all()]
+
+
+def find_audit(connection: Connection, project_id: int, audit_id: int) -> Any:
+    record = connection.execute(_AUDITS.filter_by(project_id=project_id, id=audit_id)).first()
+    if record is None:
+        raise NotFound(f"This project has no audit with id {audit_id}.")
+    return record
+
+
+def findings_of(connection: Connection, project: Project, record: Any) -> list[verdict.Finding]:
+    """One for each drawn row that has been answered or skipped, read in today's classes."""
+    rules = load_rules(connection, project)
+    revision = record.closed_revision or project.revision
+    drawn = {item for item, _, _ in record.draws}
+    given = standing_answers(connection, project.id, revision, rules, drawn)
+    if record.closed_revision and not record.is_cancelled:
+        passed_over = drawn  # It was done when it was closed.
+    else:
+        passed_over = set(connection.scalars(select(skips.c.item).filter_by(project_id=project.id)))
+        passed_over |= drawn - _still_in_corpus(connection, project, drawn)
+    frozen = [rules.successors(class_id) for class_id in record.class_ids]
+    known = frozenset().union(*frozen)
+    return [
+        _finding(
+            score, frozenset() if code == NO_CLASS else frozen[code], known, given.get(item, [])
+        )
+        for item, code, score in record.draws
+        if item in given or item in passed_over
+    ]
+
+
+def _finding(
+    score: float, predicted: frozenset[int], known: frozenset[int], given: Sequence[Answer]
+) -> verdict.Finding:
+    fusion = fuse(given)
+    said = heaviest_set(fusion.mass) if fusion else frozenset()
+
+    def lies_in(class_ids: frozenset[int]) -> bool | None:
+        if not said:
+            return None
+        return True if said <= class_ids else None if said & class_ids else False
+
+    is_seen = lies_in(known)
+    return verdict.Finding(score, lies_in(predicted), None if is_seen is None else not is_seen)
+
+
+def _describe(connection: Connection, project: Project, record: Any) -> Audit:
+    findings = findings_of(connection, project, record)
+    is_done = len(findings) == len(record.draws)
+    return Audit(
+        record.id,
+        "cancelled" if record.is_cancelled else "done" if is_done else "running",
+        record.revision,
+        len(record.draws),
+        len(findings),
+        sum(finding.is_correct is None for finding in findings),
+        record.population,
+        verdict.accuracy(findings),
+        verdict.unseen_share(findings),
+        record.created_at,
+    )
+
+
+def _open_audit(project_id: int) -> Any:
+    return _AUDITS.filter_by(project_id=project_id, closed_revision=None)
+
+
+def _still_in_corpus(connection: Connection, project: Project, items: set[int]) -> set[int]:
+    present = select(documents.c.item).where(documents.c.project_id == project.id, IS_VISIBLE)
+    return set(connection.scalars(present.where(documents.c.item.in_(items))))
+
+
+def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Any]:
+    """Also the item of every unlabeled row: audits draw rows, so a common text weighs more."""
+    with at_desk(site, project_id) as (desk, connection):
+        project, features = desk.project, desk.features
+        if desk.learner is None or features is None or features.count < project.item_count:
+            raise Conflict("An audit needs the model's features. Wait until they are built.")
+        predictor, answered = desk.learner.predictor(), list(desk.backlog.answered)
+        rules = load_rules(connection, project)
+    with site.db.read() as connection:
+        visible = select(documents.c.item).where(
+            documents.c.project_id == project.id, documents.c.row < project.row_count, IS_VISIBLE
+        )
+        row_items = np.fromiter(connection.scalars(visible.order_by(documents.c.row)), np.int64)
+    row_items = row_items[~np.isin(row_items, answered)]
+    predictions = predictor.predict_items(features, np.arange(project.item_count))
+    class_ids = sorted(rules.classes)
+    codes = np.where(
+        predictions.class_ids < 0, NO_CLASS, np.searchsorted(class_ids, predictions.class_ids)
+    )
+    rows = np.bincount(row_items, minlength=project.item_count)
+    frozen = Frozen(class_ids, codes.astype(np.int32), predictions.scores, rows.astype(np.int32))
+    return project, frozen, row_items

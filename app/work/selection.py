@@ -1,0 +1,125 @@
+"""Acting on documents that someone chose: label them all at once, or make them the queue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.store.tables import answers, audits, documents, entries, focus, leases, skips
+from app.work.answers import Reply, namer_for, remove_classes_of
+from app.work.corpus.documents import IS_VISIBLE
+from app.work.log.edit import Edit, edit_project
+from app.work.log.masses import dump_mass
+from app.work.people.permissions import Access
+from app.work.problems import Invalid, NotFound, TooLarge
+from app.work.site import Site
+from app.work.typed import clean_name
+
+MAX_SELECTION = 5000
+
+
+@dataclass(frozen=True)
+class BulkAnswer:
+    revision: int  # By which it is undone.
+    answers: int
+    left_for_audit: int  # An audit's documents are answered one by one, with no suggestion in view.
+
+
+def answer_all(site: Site, access: Access, document_ids: Sequence[int], reply: Reply) -> BulkAnswer:
+    """The caller's answer to each document, as one entry in the log."""
+    with edit_project(site.db, access.project.id, access.account.id) as edit:
+        chosen = _items_of(edit.connection, edit.project.id, document_ids)
+        audited = _waiting_for_audit(edit)
+        items = [item for item in chosen if item not in audited]
+        if not items:
+            raise Invalid("These documents are all in the running audit. Answer them in the queue.")
+        namer = namer_for(edit, origin=f"bulk:{edit.revision}")
+        mass = reply.to_mass(namer)
+        namer.mark_used(mass.mentioned())
+        _end(edit, answers.c.item.in_(items))
+        _add(edit, [{"item": item, "mass": dump_mass(mass)} for item in items])
+        for table in (skips, leases):
+            own = delete(table).filter_by(project_id=edit.project.id, user_id=edit.user_id)
+            edit.connection.execute(own.where(table.c.item.in_(items)))
+        return BulkAnswer(edit.append("bulk"), len(items), len(chosen) - len(items))
+
+
+def undo_answer_all(site: Site, access: Access, revision: int) -> None:
+    """Brings back the answers that it replaced. Those corrected since stay corrected."""
+    with edit_project(site.db, access.project.id, access.account.id) as edit:
+        own = {"project_id": edit.project.id, "user_id": edit.user_id}
+        bulk = select(entries.c.revision).filter_by(**own, kind="bulk", revision=revision)
+        if edit.connection.scalar(bulk) is None:
+            raise NotFound(f"You gave no bulk answer at revision {revision}.")
+        if not (items := _end(edit, answers.c.revision == revision)):
+            return
+        replaced = select(answers.c.item, answers.c.mass).filter_by(**own, ended_revision=revision)
+        _add(
+            edit, [row._asdict() for row in edit.connection.execute(replaced) if row.item in items]
+        )
+        edit.append("bulk withdrawal", payload={"revision": revision})
+        remove_classes_of(edit, f"bulk:{revision}")
+
+
+def focus_queue(site: Site, access: Access, document_ids: Sequence[int], title: str) -> int:
+    """The caller is served these first, in this order. Returns how many distinct texts they are."""
+    with edit_project(site.db, access.project.id) as edit:
+        own = {"project_id": edit.project.id, "user_id": access.account.id}
+        items = _items_of(edit.connection, edit.project.id, document_ids)
+        for table in (focus, leases):
+            edit.connection.execute(delete(table).filter_by(**own))
+        title = clean_name(title, "The selection's title")
+        edit.connection.execute(insert(focus), own | {"items": items, "title": title})
+    return len(items)
+
+
+def end_focus(site: Site, access: Access) -> None:
+    own = {"project_id": access.project.id, "user_id": access.account.id}
+    with site.db.write() as connection:
+        if connection.execute(delete(focus).filter_by(**own)).rowcount:
+            connection.execute(delete(leases).filter_by(**own))
+
+
+def _items_of(connection: Connection, project_id: int, document_ids: Sequence[int]) -> list[int]:
+    if not document_ids:
+        raise Invalid("Choose at least one document.")
+    if len(document_ids) > MAX_SELECTION:
+        raise TooLarge(f"A selection can have at most {MAX_SELECTION:,} documents.")
+    # The project is checked here: in the query, it would tempt the planner to scan the corpus.
+    chosen = select(*documents.c["id", "item", "project_id"]).where(
+        documents.c.id.in_(document_ids)
+    )
+    rows = connection.execute(chosen.where(IS_VISIBLE))
+    item_of = {row.id: row.item for row in rows if row.project_id == project_id}
+    if unknown := [document_id for document_id in document_ids if document_id not in item_of]:
+        raise NotFound(f"This project has no document with id {unknown[0]}.")
+    return list(dict.fromkeys(item_of[document_id] for document_id in document_ids))
+
+
+def _waiting_for_audit(edit: Edit) -> set[int]:
+    project_id = edit.project.id
+    open_draws = select(audits.c.draws).filter_by(project_id=project_id, closed_revision=None)
+    drawn = {item for item, _, _ in edit.connection.scalar(open_draws) or ()}
+    answered = select(answers.c.item).filter_by(project_id=project_id, ended_revision=None)
+    return drawn.difference(edit.connection.scalars(answered.where(answers.c.item.in_(drawn))))
+
+
+def _end(edit: Edit, which: Any) -> set[int]:
+    """End some of the caller's standing answers, and return their items."""
+    standing = update(answers).filter_by(
+        project_id=edit.project.id, user_id=edit.user_id, source="answer", ended_revision=None
+    )
+    ending = standing.where(which).values(ended_revision=edit.revision).returning(answers.c.item)
+    items = set(edit.connection.scalars(ending))
+    edit.count_answers(-len(items))
+    return items
+
+
+def _add(edit: Edit, rows: list[dict[str, Any]]) -> None:
+    common = {"project_id": edit.project.id, "user_id": edit.user_id, "revision": edit.revision}
+    if rows:
+        edit.connection.execute(
+            insert(answers), [row | common | {"source": "answer"} for row in rows]
+        )
+    edit.count_answers(len(rows))
