@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from app.work import simulations
+from app.work import erasure, simulations
+from app.work.archive import arrivals, unpacking
 from app.work.background.jobs import Job
 from app.work.corpus import builds, importing, removal
 from app.work.site import Site
@@ -13,13 +14,15 @@ from app.work.site import Site
 class Task:
     run: Callable[[Site, Job], None]  # In a worker process. It must be safe to run again.
     lane: str  # A project's jobs in one lane run one at a time, in order.
-    is_heavy: bool = False  # One such job runs at a time, which bounds memory.
+    is_heavy: bool = False  # One runs at a time, at low priority, in a worker that then ends.
     on_failure: Callable[[Site, Job, str], None] | None = None
 
 
 TASKS = {
     "import": Task(importing.run_import, "corpus", on_failure=importing.fail_import),
     "removal": Task(removal.run_removal, "corpus"),
+    arrivals.UNPACKING: Task(unpacking.run_unpacking, "archives"),
+    erasure.ERASURE: Task(erasure.run_erasure, "erasures"),
     builds.WORDS: Task(builds.build_words, "features"),
     builds.EMBEDDINGS: Task(builds.build_embeddings, "features", is_heavy=True),
     builds.APPEND: Task(builds.append_features, "features"),

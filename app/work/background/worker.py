@@ -21,14 +21,14 @@ def new_worker() -> ProcessPoolExecutor:
 
 
 def run_job(config: SiteConfig, job: Job) -> None:
+    if TASKS[job.kind].is_heavy and sys.platform != "win32":
+        os.nice(NICENESS)  # People who are labeling come first.
     with closing(Site(config)) as site:
         TASKS[job.kind].run(site, job)
 
 
 def _settle_in() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which stops us.
-    if sys.platform != "win32":
-        os.nice(NICENESS)  # People who are labeling come first.
     threading.Thread(target=_leave_with_server, daemon=True).start()
 
 
