@@ -9,18 +9,41 @@ from urllib.parse import quote, urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from app.pages import account, agreement, classes, entry, lab, people, static, team
+from app.pages import (
+    account,
+    agreement,
+    archives,
+    classes,
+    data,
+    entry,
+    lab,
+    labeling,
+    people,
+    preview,
+    projects,
+    review,
+    settings,
+    static,
+    team,
+)
 from app.pages.rendering import is_scripted, redirect, render, root_of
 
 ROUTERS = [
     static.router,
     entry.router,
+    projects.router,
+    labeling.router,
+    data.router,
+    preview.router,
+    settings.router,
     lab.router,
     account.router,
     agreement.router,
+    archives.router,
     classes.router,
     people.router,
     team.router,
+    review.router,
 ]
 
 

@@ -37,7 +37,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals.update(Action=Action, navigation=navigation)
+templates.globals.update(Action=Action, navigation=navigation, zip=zip)
 templates.filters.update(
     counted=counted, moment=moment, number="{:,}".format, percent="{:.0%}".format
 )

@@ -1,0 +1,44 @@
+// The guidelines, the note and the list of keys.
+
+import { request } from "../http.js";
+import { toast } from "../toast.js";
+
+const form = document.getElementById("note-form");
+const problem = form.querySelector(".problem");
+let noted = {};
+
+export const openKeys = () => document.getElementById("keys").showModal();
+
+export function openGuide() {
+  document.getElementById("guide-text").dispatchEvent(new Event("wanted"));
+  document.getElementById("guide").showModal();
+}
+
+/** A note that was closed unsent is still there, as long as the document is. */
+export function openNote(url, documentId) {
+  if (documentId !== noted.documentId) form.reset();
+  noted = { url, documentId };
+  problem.replaceChildren();
+  form.closest("dialog").showModal();
+}
+
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.querySelector("button").click();
+});
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { text, is_flag } = form.elements;
+  event.submitter.disabled = true;
+  try {
+    const note = { document_id: noted.documentId, text: text.value, is_flag: is_flag.checked };
+    await request("POST", noted.url, note);
+    toast(note.is_flag ? "Flagged for review." : "Note saved.");
+    form.reset();
+    form.closest("dialog").close();
+  } catch (refusal) {
+    problem.textContent = refusal.message;
+  } finally {
+    event.submitter.disabled = false;
+  }
+});

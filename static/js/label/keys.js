@@ -1,0 +1,72 @@
+// Keys and buttons to commands.
+//
+// Letters and digits always type, so no name in any script can set off a command. Commands are
+// arrows and a few signs, and only while the field is empty. A sign is read from the field and not
+// from the key, so it works on any layout, through an input method and on a phone's keyboard.
+
+import { isComposing, isEcho, keepFocus } from "../presses.js";
+
+const ARROWS = { ArrowLeft: "←", ArrowRight: "→" };
+const PAGES = { PageUp: -1, PageDown: 1 };
+// NFKC takes care of the full-width forms.
+const LOCAL_SIGNS = { "؟": "?", "،": ",", "؛": ";", "٪": "%", "、": "," };
+const INSTANT_DIGITS = "firsthit:instant-digits";
+
+/** `commands` has a function for each `data-command`, and `number`, `scroll` and `enter`. */
+export function bindKeys(field, commands) {
+  const buttons = [...document.querySelectorAll("[data-command]")];
+  const commandOf = (key) => commands[buttons.find((b) => b.dataset.key === key)?.dataset.command];
+  const instant = document.getElementById("instant-digits");
+
+  function press(event) {
+    const { key, target } = event;
+    if (isComposing(event) || document.querySelector("dialog[open], :popover-open")) return;
+    // AltGr, which many layouts need for signs, arrives on Windows as Ctrl with Alt.
+    const isChord = event.metaKey || (event.ctrlKey && !event.altKey);
+    const isText = [...key].length === 1 && !isChord;
+    const isEmpty = !field.value;
+    if (event.repeat && (key === "Enter" || (isText && isEmpty))) return event.preventDefault();
+    if ((key === "Enter" || key === " ") && target.closest("a, button, summary")) return;
+
+    let act;
+    if (key in PAGES) act = () => commands.scroll(PAGES[key]);
+    else if (isEmpty && isChord && isZ(event)) act = once(event, commands.undo);
+    else if (isEmpty && key in ARROWS && !isModified(event)) act = once(event, commandOf(ARROWS[key]));
+    else if (isEmpty && key === "Enter" && commands.enter()) act = () => {};
+    if (act) {
+      event.preventDefault();
+      act();
+    } else if (target !== field && (isText || key === "Backspace")) {
+      field.focus(); // The key then lands in the field.
+    } else if (target !== field && key === "Enter") {
+      event.preventDefault();
+      field.focus();
+      field.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey: event.shiftKey }));
+    }
+  }
+
+  function readSign(event) {
+    if (event.isComposing || event.inputType?.startsWith("delete")) return;
+    const sign = LOCAL_SIGNS[field.value] ?? field.value.normalize("NFKC");
+    const act = instant.checked && /^[1-9]$/.test(sign) ? commands.number(+sign) : commandOf(sign);
+    if (!act) return;
+    field.value = "";
+    field.dispatchEvent(new Event("input"));
+    act();
+  }
+
+  document.addEventListener("keydown", press, { capture: true });
+  field.addEventListener("input", readSign);
+  field.addEventListener("compositionend", readSign);
+  for (const button of buttons) {
+    keepFocus(button);
+    button.addEventListener("click", (click) => isEcho(click) || commands[button.dataset.command]());
+  }
+  instant.checked = localStorage.getItem(INSTANT_DIGITS) === "true";
+  instant.addEventListener("change", () => localStorage.setItem(INSTANT_DIGITS, instant.checked));
+}
+
+const once = (event, command) => () => event.repeat || command();
+const isModified = (event) => event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+// By its place on a layout that has no Latin letters.
+const isZ = ({ key, code }) => key === "z" || (code === "KeyZ" && !/^[a-z]$/i.test(key));

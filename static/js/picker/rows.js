@@ -1,0 +1,35 @@
+// How the picker draws a class. A choice without an id is a class that is yet to be made.
+
+import { element } from "../dom.js";
+
+let rowCount = 0;
+
+export const hueOf = (choice) => (choice.id ? `hue-${choice.shortcut % 10}` : "is-new");
+
+/** `mark` goes before the class's number. `score`, from 0 to 1, is a suggestion's. */
+export function optionRow(choice, mark, score) {
+  const aside = (tag, name, text) => element(tag, { class: name, "aria-hidden": "true" }, text);
+  const row = element(
+    "div",
+    { class: `option ${hueOf(choice)}`, role: "option", id: `option-${++rowCount}` },
+    aside("span", "option-number", choice.id ? `${mark}${choice.shortcut}` : "New"),
+    element("bdi", { class: "option-name", title: choice.name }, choice.name),
+    element("bdi", { class: "option-hint" }, choice.hint),
+    score !== undefined && aside("span", "option-score"),
+    aside("kbd", "option-enter", "↵"),
+    aside("span", "option-add"),
+  );
+  if (score !== undefined) row.style.setProperty("--score", score);
+  row.choice = choice;
+  return row;
+}
+
+export function memberChip(choice) {
+  const chip = element(
+    "button",
+    { type: "button", class: `chip ${hueOf(choice)}`, "aria-label": `Take out ${choice.name}` },
+    element("bdi", {}, choice.name),
+  );
+  chip.choice = choice;
+  return chip;
+}
