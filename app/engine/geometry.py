@@ -42,7 +42,7 @@ def kernel_to_one(rows: Array, vector: Array) -> Array:
 
 def squared_lengths(rows: Array | Sparse) -> Array:
     if isinstance(rows, np.ndarray):
-        return np.asarray(np.einsum("ij,ij->i", rows, rows))
+        return np.asarray(np.vecdot(rows, rows))
     return np.asarray(rows.multiply(rows).sum(axis=1)).ravel()
 
 

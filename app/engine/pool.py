@@ -20,26 +20,31 @@ _RECENT = 4
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """A fused mass as a lesson: `shares` of the classes sum to 1, and `weight` is up to 1."""
+    """A fused mass as a lesson: `shares` of the classes sum to 1, and `weight` is up to 1.
+
+    `breadth` is the number of classes that it is in effect shared among.
+    """
 
     mass: Mass
     shares: dict[int, float]
     weight: float
+    breadth: float
 
     @classmethod
     def of(cls, mass: Mass) -> "Answer":
         weights = mass.class_weights()
         total = sum(weights.values())
         shares = {class_id: weights[class_id] / total for class_id in sorted(weights)}
-        return cls(mass, shares, min(total / CERTAIN, 1.0))
+        breadth = 1 / (sum(share**2 for share in shares.values()) or 1)
+        return cls(mass, shares, min(total / CERTAIN, 1.0), breadth)
 
 
-def targets(answers: Collection[Answer], class_ids: Array) -> Array:
-    """The answers' shares as (answers, classes), for ascending `class_ids`."""
-    table = np.zeros((len(answers), len(class_ids)))
-    rows = [row for row, answer in enumerate(answers) for _ in answer.shares]
-    columns = class_ids.searchsorted([c for answer in answers for c in answer.shares])
-    table[rows, columns] = [share for answer in answers for share in answer.shares.values()]
+def targets(shares: Collection[dict[int, float]], class_ids: Array) -> Array:
+    """Some examples' shares as (examples, classes), for ascending `class_ids`."""
+    table = np.zeros((len(shares), len(class_ids)))
+    rows = [row for row, each in enumerate(shares) for _ in each]
+    columns = class_ids.searchsorted([class_id for each in shares for class_id in each])
+    table[rows, columns] = [share for each in shares for share in each.values()]
     return table
 
 
@@ -51,11 +56,17 @@ class Change(NamedTuple):
     new: Answer | None
 
 
+def classes_in(changes: Iterable[Change]) -> set[int]:
+    answers = {answer for _, old, new in changes for answer in (old, new) if answer}
+    return {class_id for answer in answers for class_id in answer.shares}
+
+
 class Pool:
     """The corpus and the answers, which classifiers and strategies read and never change.
 
     `examples` are the answers that name a class, and `blanks` those that do not. Both, like
     `skipped`, are in order of arrival. `members` gives each class's examples with their weights.
+    An item is dismissed if it is skipped or blank, and closed if it may not be asked.
     `version` counts changes, and `recent` holds the items of the last few.
     """
 
@@ -71,14 +82,15 @@ class Pool:
         self.names: dict[int, str] = {}
         self.version = 0
         self.recent: deque[int] = deque(maxlen=_RECENT)
-        self.is_covered = self.is_closed = np.zeros(0, bool)
+        self.is_example = self.is_dismissed = self.is_closed = np.zeros(0, bool)
         self.grow(features)
         # Most answers are alike, so 100,000 of them share a few hundred objects.
         self._distinct: dict[frozenset[tuple[Focal, float]], Answer] = {}
 
     def grow(self, features: FeatureSet) -> None:
         self.features = features
-        self.is_covered = with_room(self.is_covered, features.count)
+        self.is_example = with_room(self.is_example, features.count)
+        self.is_dismissed = with_room(self.is_dismissed, features.count)
         self.is_closed = with_room(self.is_closed, features.count)
         self.version += 1
 
@@ -148,9 +160,9 @@ class Pool:
         return Change(item, old, self.examples.get(item))
 
     def _touch(self, item: int) -> None:
-        is_covered = item in self.examples or item in self.blanks or item in self.skipped
-        self.is_covered[item] = is_covered
-        self.is_closed[item] = is_covered or item in self.removed
+        self.is_example[item] = is_example = item in self.examples
+        self.is_dismissed[item] = is_dismissed = item in self.blanks or item in self.skipped
+        self.is_closed[item] = is_example or is_dismissed or item in self.removed
         self.recent.append(item)
         self.version += 1
 

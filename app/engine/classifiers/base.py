@@ -48,7 +48,7 @@ class Step(NamedTuple):
 
     class_ids: Array
     sizes: Array
-    is_withdrawal: bool
+    is_addition: bool
 
 
 class Classifier(ABC):

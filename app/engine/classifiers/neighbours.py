@@ -54,7 +54,8 @@ class NearestNeighbours(Classifier):
     def _build(self) -> Model:
         pool = self._pool
         distinct, numbers = _distinct_answers(pool)
-        votes = targets(distinct, pool.class_ids) * np.array([a.weight for a in distinct])[:, None]
+        votes = targets([answer.shares for answer in distinct], pool.class_ids)
+        votes *= np.array([answer.weight for answer in distinct])[:, None]
         anchors = pool.features.vectors[list(pool.examples)]
         return Votes(pool.class_ids, anchors, numbers, np.array(NEIGHBOURS), votes)
 

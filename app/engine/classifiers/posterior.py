@@ -6,7 +6,7 @@ example is in the basis, that is exact kernel ridge regression. Any example can 
 back by a rank-one update, whether it is in the basis or not.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -83,6 +83,16 @@ class Posterior:
         """Undo an `add` after which the basis had `span` members."""
         return self._observe(self._coordinates(one, span), one.targets[0], -_noise(one.weights)[0])
 
+    def retarget(self, one: Observations, span: int, revise: Callable[[Array], Array]) -> Array:
+        """Give an example the targets that `revise` makes of its scores when left out."""
+        coordinates, noise = self._coordinates(one, span), _noise(one.weights)[0]
+        gain, targets = self._gain(coordinates), one.targets[0]
+        variance = gain[:span] @ coordinates
+        residuals = targets - self._mean[:, :span] @ coordinates
+        shifts = (revise(targets - residuals / (1 - variance / noise)) - targets) / noise
+        self._move(shifts, gain)
+        return np.asarray(np.abs(shifts) * np.sqrt(abs(variance)))
+
     def arrange_classes(self, rows: Array) -> None:
         """Make class c the one that was in `rows[c]`; -1 is a new class."""
         self._mean = np.pad(self._mean, ((0, 1), (0, 0)))[rows]
@@ -110,19 +120,27 @@ class Posterior:
         return np.append(coordinates, rest)
 
     def _observe(self, coordinates: Array, targets: Array, noise: float) -> Array:
-        size, span = self.size, len(coordinates)
-        pending = self._pending[: len(self._pending_scales), :size]
-        gain = self._covariance[:size, :span] @ coordinates
-        gain -= (pending[:, :span] @ coordinates * self._pending_scales) @ pending
+        span, gain = len(coordinates), self._gain(coordinates)
         variance = gain[:span] @ coordinates + noise
         errors = (targets - self._mean[:, :span] @ coordinates) / variance
-        for strip in _strips(len(errors)):
-            self._mean[strip] += errors[strip, None] * gain
-        dual = errors.astype(np.float32)[:, None] * self._in_basis_terms(gain)
-        dual += self.dual
-        self.dual = dual
+        self._move(errors, gain)
         self._shrink_covariance(gain, 1 / variance)
         return np.asarray(np.abs(errors) * np.sqrt(abs(variance)))
+
+    def _gain(self, coordinates: Array) -> Array:
+        """The covariance times `coordinates`."""
+        size, span = self.size, len(coordinates)
+        pending = self._pending[: len(self._pending_scales), :size]
+        gain: Array = self._covariance[:size, :span] @ coordinates
+        gain -= (pending[:, :span] @ coordinates * self._pending_scales) @ pending
+        return gain
+
+    def _move(self, amounts: Array, gain: Array) -> None:
+        for strip in _strips(len(amounts)):
+            self._mean[strip] += amounts[strip, None] * gain
+        dual = amounts.astype(np.float32)[:, None] * self._in_basis_terms(gain)
+        dual += self.dual
+        self.dual = dual
 
     def _in_basis_terms(self, coordinates: Array) -> Array:
         return np.asarray(coordinates.astype(np.float32) @ self._whitener[: self.size, : self.size])

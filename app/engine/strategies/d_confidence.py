@@ -14,7 +14,7 @@ import numpy as np
 from app.engine.arrays import Array, Sparse, blocks, integers
 from app.engine.classifiers import Step
 from app.engine.geometry import class_distance, distances
-from app.engine.pool import Change
+from app.engine.pool import Change, classes_in
 from app.engine.strategies.base import Context, Pick, Strategy
 from app.engine.survey import Survey
 
@@ -52,16 +52,15 @@ class DConfidence(Strategy):
 
     def update(self, changes: Sequence[Change], steps: list[Step] | None) -> None:
         witness, confidence, nearness, drift = self._bounds()
-        changed = {c for _, *answers in changes for a in answers if a for c in a.shares}
-        nearness[np.isin(witness, integers(changed))] = 0
+        nearness[np.isin(witness, integers(classes_in(changes)))] = 0
         self._confidences_are_stale |= steps is None
         for step in steps or ():
             sizes = step.sizes.take(step.class_ids.searchsorted(witness), mode="clip")
-            if step.is_withdrawal:
+            if step.is_addition:
+                drift += sizes**2
+            else:
                 confidence -= np.sqrt(drift) + sizes
                 drift[:] = 0
-            else:
-                drift += sizes**2
 
     def pick(self, held: Array) -> Pick | None:
         if not len(self._pool.class_ids):

@@ -12,15 +12,15 @@ import numpy as np
 
 from app.engine.arrays import Array, Arrays, blocks, integers, largest, lots
 from app.engine.strategies.base import Context, Pick, Strategy
-from app.engine.survey import Survey
+from app.engine.survey import Assessment, Survey
 
 _LEADERS = 256
 _LEADERS_SHARE = 0.25
-_WINDOW = 16_384
-_FEWEST_RESCORED = 64
+_WINDOW = 4096
+_FEWEST_RESCORED = 48
 _MOST_ANSWERS_OWED = 64
+_NEIGHBOURS_RESCORED = 6
 _NEVER_SCORED = 1e30
-AGE = 1.0
 
 
 class Shortlisted(Strategy):
@@ -33,6 +33,7 @@ class Shortlisted(Strategy):
         super().__init__(context)
         self._per_item = {
             "score": np.zeros(0, np.float32),
+            "measure": np.zeros(0, np.float32),
             "closeness": np.zeros(0, np.float32),
             "scored_at": np.zeros(0, np.int32),
         }
@@ -41,8 +42,11 @@ class Shortlisted(Strategy):
         self._version, self._held, self._winner = 0, integers(()), -1
 
     @abstractmethod
-    def _rescore(self, items: Array, survey: Survey) -> None:
-        """Assess `items` and write their scores."""
+    def _measure(self, items: Array, assessment: Assessment) -> Array:
+        """What the model says of each item by itself."""
+
+    def _score(self, items: Array) -> Array:
+        return np.asarray(self._per_item["measure"][items])
 
     @abstractmethod
     def _reason(self, item: int, survey: Survey) -> str: ...
@@ -64,7 +68,8 @@ class Shortlisted(Strategy):
         items = self._due(budget, held)
         if not len(items):
             return -1
-        self._rescore(items, survey)
+        self._assess(items, survey)
+        scores[items] = self._score(items)
         contenders = items[largest(scores[items], _LEADERS)]
         discounts = np.ones(len(contenders))
         if len(held):
@@ -82,8 +87,10 @@ class Shortlisted(Strategy):
             return pool.features.count
         # The constants stand for the exponential, and for fetching an item.
         per_item = survey.width * (pool.features.vectors.shape[1] + len(pool.class_ids) + 100)
+        # A wider model also takes longer to update, which comes out of the same effort.
+        effort = self._effort - 55 * survey.width**2
         owed = min(max(pool.version - self._version, 1), _MOST_ANSWERS_OWED)
-        return max(int(owed * self._effort / (per_item + 30_000)), _FEWEST_RESCORED)
+        return owed * max(int(effort / (per_item + 30_000)), _FEWEST_RESCORED)
 
     def _due(self, budget: int, held: Array) -> Array:
         pool = self._pool
@@ -92,7 +99,7 @@ class Shortlisted(Strategy):
         leaders = self._available(self._leaders, held)
         leaders = leaders[largest(self._per_item["score"][leaders], int(budget * _LEADERS_SHARE))]
         changed = integers(pool.recent)[-max(pool.version - self._version, 1) :]
-        nearby = pool.features.neighbours[changed].ravel()
+        nearby = pool.features.neighbours[changed, :_NEIGHBOURS_RESCORED].ravel()
         due = [leaders, changed, nearby[nearby >= 0], self._scouts(budget - len(leaders))]
         items = self._available(np.unique(np.concatenate(due)), held)
         return items if len(items) else pool.open_items(held)[:budget]
@@ -100,30 +107,28 @@ class Shortlisted(Strategy):
     def _scouts(self, count: int) -> Array:
         """The most overdue items of this turn's window, which is every so-manyth item."""
         pool = self._pool
-        stride = max(pool.features.count // max(_WINDOW, 4 * count), 1)
-        window = slice(self._turn % stride, pool.features.count, stride)
-        items = np.arange(window.start, window.stop, stride)[~pool.is_closed[window]]
-        scored_at = self._per_item["scored_at"][items]
-        urgency = self._per_item["score"][items] ** AGE * (pool.version - scored_at)
+        stride = max(pool.features.count // max(_WINDOW, 8 * count), 1)
+        start = self._turn % stride
+        window = slice(start, pool.features.count, stride)
+        scored_at = self._per_item["scored_at"][window]
+        urgency = self._per_item["score"][window] * (pool.version - scored_at).astype(np.float32)
         if len(unscored := np.flatnonzero(scored_at == 0)):
-            draws = lots(items[unscored], self._context.setup.seed)
+            draws = lots(start + stride * unscored, self._context.setup.seed)
             urgency[unscored] = _NEVER_SCORED * (1 + draws)
-        return np.asarray(items[largest(urgency, count)])
+        urgency[pool.is_closed[window]] = -1
+        return start + stride * largest(urgency, count)
 
     def _available(self, items: Array, held: Array) -> Array:
         items = items[~self._pool.is_closed[items]]
         return items[~np.isin(items, held)] if len(held) else items
 
-    def _assess(self, items: Array, survey: Survey, measure: str) -> None:
-        """Store the items' closeness, and what `_measure` makes of their confidences."""
+    def _assess(self, items: Array, survey: Survey) -> None:
         for block in blocks(len(items), survey.width):
             some = items[block]
-            confidences, self._per_item["closeness"][some] = survey.assess(some)
-            self._per_item[measure][some] = self._measure(some, confidences)
+            assessment = survey.assess(some)
+            self._per_item["measure"][some] = self._measure(some, assessment)
+            self._per_item["closeness"][some] = assessment.closeness
         self._per_item["scored_at"][items] = self._pool.version
-
-    @abstractmethod
-    def _measure(self, items: Array, confidences: Array) -> Array: ...
 
     def _best(self, items: Array, scores: Array) -> int:
         best = items[scores == scores.max()]

@@ -10,7 +10,7 @@ from app.engine.classifiers import EvidentialNeighbours, Step
 from app.engine.pool import Change
 from app.engine.strategies.base import Context, Pick
 from app.engine.strategies.shortlist import Shortlisted
-from app.engine.survey import Survey
+from app.engine.survey import Assessment, Survey
 
 NONSPECIFICITY_SHARE = 0.5
 
@@ -28,15 +28,12 @@ class UncertaintySampling(Shortlisted):
             return self._at_random(held, "Until two classes are known, picks are drawn at random.")
         return super().pick(held)
 
-    def _rescore(self, items: Array, survey: Survey) -> None:
-        self._assess(items, survey, "score")
-
 
 class MarginSampling(UncertaintySampling):
     """The smallest gap between the two best classes (Scheffer, Decomain and Wrobel 2001)."""
 
-    def _measure(self, items: Array, confidences: Array) -> Array:
-        second, first = np.partition(confidences, -2, axis=1)[:, -2:].T
+    def _measure(self, items: Array, assessment: Assessment) -> Array:
+        second, first = np.partition(assessment.confidences, -2, axis=1)[:, -2:].T
         return np.asarray(1 - (first - second))
 
     def _reason(self, item: int, survey: Survey) -> str:
@@ -46,8 +43,8 @@ class MarginSampling(UncertaintySampling):
 class EntropySampling(UncertaintySampling):
     """The largest Shannon entropy of the confidences, scaled to sum to 1."""
 
-    def _measure(self, items: Array, confidences: Array) -> Array:
-        shares = confidences + _TINY
+    def _measure(self, items: Array, assessment: Assessment) -> Array:
+        shares = assessment.confidences + _TINY
         shares /= shares.sum(axis=1, keepdims=True)
         return np.asarray(-(shares * np.log2(shares)).sum(axis=1))
 
@@ -72,7 +69,7 @@ class EvidentialSampling(UncertaintySampling):
         super().load(state)
         self._neighbours.load({})
 
-    def _measure(self, items: Array, confidences: Array) -> Array:
+    def _measure(self, items: Array, assessment: Assessment) -> Array:
         """Exact while no neighbour's answer is a set; otherwise it only makes the shortlist."""
         support, ignorance = self._neighbours.evidence().support(self._pool.features.vectors[items])
         pignistic = support + ignorance[:, None] / self._frame_size() + _TINY
