@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import people, serve, simulate
+from app.cli import backup, people, serve, simulate
 from app.store.faults import StoreFault
 from app.work.problems import Problem
 
@@ -16,6 +16,8 @@ cli = typer.Typer(
 )
 cli.command()(serve.serve)
 cli.command()(simulate.simulate)
+cli.command()(backup.backup)
+cli.command()(backup.restore)
 cli.add_typer(people.user, name="user")
 cli.add_typer(people.token, name="token")
 

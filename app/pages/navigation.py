@@ -20,6 +20,7 @@ class SiteLink(NamedTuple):
 # The tabs of a project.
 PROJECT_LINKS = [
     ProjectLink("Label", "/label", Action.ANSWER),
+    ProjectLink("Review", "/review", Action.REVIEW),
     ProjectLink("Agreement", "/agreement", Action.REVIEW),
     ProjectLink("Classes", "/classes", Action.MANAGE),
     ProjectLink("Team", "/team", Action.MANAGE),
@@ -32,6 +33,7 @@ SITE_LINKS = [
     SiteLink("Projects", "/projects"),
     SiteLink("People", "/people", admins_only=True),
     SiteLink("Lab", "/lab", admins_only=True),
+    SiteLink("Move and delete", "/archives", admins_only=True),
 ]
 
 # The menu under the account's name.

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, insert, update
 
 from app.store.database import Database
 from app.store.tables import jobs
+from app.work.project import load_project
 
 SECONDS_PER_REPORT = 0.5
 UNFINISHED = jobs.c.state.in_(["queued", "running"])
@@ -36,6 +37,8 @@ class Job:
         if time.monotonic() - self._reported_at > SECONDS_PER_REPORT:
             self._reported_at = time.monotonic()
             with db.write(durable=False) as connection:
+                if self.project_id:
+                    load_project(connection, self.project_id)  # Raises once it is deleted.
                 self.store(connection, progress=progress)
 
 

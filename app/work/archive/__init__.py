@@ -1,0 +1,1 @@
+"""A project and its history in one file, to move it to another installation."""

@@ -1,0 +1,172 @@
+"""Every page and route, tried as everyone who could ask for it."""
+
+import re
+
+import httpx
+from fastapi.routing import iter_route_contexts
+
+from app.pages.cookies import SESSION_COOKIE
+from app.server import create_app
+from app.work.people import accounts, tokens
+
+# The least that a caller must be, for each route. P is a project; an id or a name is {}.
+PAGES = {
+    "signed out": """
+        GET / /healthz /static/{}/{}
+        GET,POST /sign-in /join/{}
+        POST /sign-out
+    """,
+    "outsider": """
+        GET /account
+        POST /account/password /account/tokens /account/tokens/{}/revoke
+    """,
+    "annotator": """
+    """,
+    "reviewer": """
+        GET P/agreement
+    """,
+    "manager": """
+        GET,POST P/team P/classes P/classes/{}
+        GET P/archive
+        POST P/team/remove P/agreement/accept
+        GET P/classes/duplicates
+        POST P/classes/closed P/classes/preview P/classes/changes P/classes/changes/{}/undo
+    """,
+    "admin": """
+        GET /people
+        GET,POST /archives
+        GET /archives/{}
+        POST P/delete /erasures
+        POST /people/invitations /people/invitations/{}/revoke /people/reset /people/change
+    """,
+}
+API = {
+    "signed out": """
+        GET /openapi.json
+    """,
+    "outsider": """
+        GET /me /projects
+        PUT /me/password
+        GET,POST /me/tokens
+        DELETE /me/tokens/{}
+    """,
+    "annotator": """
+        GET P P/classes P/my/answers P/my/skips
+        POST P/next
+        PUT,DELETE P/documents/{}/answer
+        POST,DELETE P/documents/{}/skip
+        GET,POST P/documents/{}/notes
+    """,
+    "reviewer": """
+        GET P/review P/agreement P/documents/{}
+        PUT,DELETE P/documents/{}/review P/documents/{}/flags
+    """,
+    "manager": """
+        PATCH P P/classes/{}
+        GET P/export P/members P/classes/changes P/classes/duplicates
+        PUT,DELETE P/members/{}
+        GET P/archive
+        POST P/features P/classes P/classes/rename P/classes/merge P/classes/split P/classes/retire
+        DELETE P/classes/changes/{}
+        GET,POST P/imports
+        GET,DELETE P/imports/{}
+        POST P/imports/{}/preview P/imports/{}/start P/imports/{}/cancel
+    """,
+    "admin": """
+        POST /projects /demo /accounts/{}/reset
+        GET /accounts
+        PATCH /accounts/{}
+        POST /archives
+        GET /archives/{} /erasures/{}
+        DELETE P /accounts/{}
+        GET,POST /invitations
+        DELETE /invitations/{}
+    """,
+}
+# A read-only token may GET what its owner may, and these, which change nothing.
+ONLY_READS = set()
+
+PREFIX, PROJECT = "/api/v1", "/projects/{project_id}"
+ROLES = ["annotator", "reviewer", "manager"]
+RANKS = ["signed out", "outsider", *ROLES, "admin"]
+READER = "an admin's read-only token"
+
+
+def read_table(table, prefix):
+    for least, lines in table.items():
+        for methods, *paths in map(str.split, lines.strip().splitlines()):
+            for method in methods.split(","):
+                yield from (((method, prefix + path), least) for path in paths)
+
+
+def routes_of(app):
+    for route in iter_route_contexts(app.routes):
+        path = re.sub(r"{[^}]+}", "{}", route.path.replace(PROJECT, "P"))
+        yield from ((method, path) for method in route.methods - {"HEAD"})
+
+
+def expected(caller, least, method, path):
+    if least == "signed out":
+        return "let in"
+    if caller == "signed out" or (caller == READER and not path.startswith(PREFIX)):
+        return "asked to sign in"
+    if caller == READER:
+        return "let in" if method == "GET" or (method, path) in ONLY_READS else "refused"
+    if RANKS.index(caller) >= RANKS.index(least):
+        return "let in"
+    return "told of no project" if caller == "outsider" and least in ROLES else "refused"
+
+
+def outcome(reply):
+    """Requests have no body and name ids that do not exist, so to be let in is often a 4xx."""
+    if reply.status_code == 401 or "/sign-in?" in reply.headers.get("location", ""):
+        return "asked to sign in"
+    if reply.status_code == 404 and "not a member of it" in reply.text:
+        return "told of no project"
+    return {403: "refused", 500: "met by a crash"}.get(reply.status_code, "let in")
+
+
+def credentials(site, name, *, read_only=False):
+    """Headers for the API and for pages."""
+    account = accounts.get_account(site, name)
+    _, token = tokens.create_token(site, account, "test", read_only=read_only)
+    bearer = {"Authorization": f"Bearer {token}"}
+    if read_only:
+        return bearer, bearer
+    return bearer, {"Cookie": f"{SESSION_COOKIE}={tokens.start_session(site, account)}"}
+
+
+def test_every_route_has_a_rule_and_keeps_it(own_server):
+    site = own_server.open_site()
+    rules = dict([*read_table(PAGES, ""), *read_table(API, PREFIX)])
+    routes = set(routes_of(create_app(site)))
+    assert sorted(routes - rules.keys()) == [], "These routes need a rule in the tables above."
+    assert sorted(rules.keys() - routes) == [], "These rules have no route."
+
+    people = {rank: own_server.account(admin=rank == "admin") for rank in RANKS[1:]}
+    callers = {
+        "signed out": ({}, {}),
+        READER: credentials(site, people["admin"].name, read_only=True),
+        **{rank: credentials(site, person.name) for rank, person in people.items()},
+    }
+    site.close()
+
+    def new_project():
+        project = people["admin"].new_project()
+        for role in ROLES:
+            project.join(people[role], role)
+        return project
+
+    project, wrong = new_project(), []
+    with httpx.Client(base_url=own_server.url, trust_env=False, timeout=60) as http:
+        for method, path in sorted(rules, key=lambda route: route[1] == "/sign-out"):
+            for caller, (for_api, for_pages) in callers.items():
+                url = path.replace("P", PROJECT.format(project_id=project.id)).replace("{}", "0")
+                headers = for_api if path.startswith(PREFIX) else for_pages
+                reply = http.request(method, url, headers=headers)
+                wanted = expected(caller, rules[method, path], method, path)
+                if outcome(reply) != wanted:
+                    wrong.append(f"{method} {path}: {caller} was {outcome(reply)}, not {wanted}")
+                if method != "GET" and not reply.is_error and project.request("GET").is_error:
+                    project = new_project()  # The route deleted it.
+    assert wrong == []
