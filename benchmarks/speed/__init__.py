@@ -1,0 +1,1 @@
+"""Speed through the real server, as ratios to Label Studio and to ourselves in one run."""

@@ -1,0 +1,31 @@
+"""Whether speed costs discovery: the first hit on six texts at the end of the corpus."""
+
+from statistics import median
+
+from app.belief import Mass
+from app.engine import Learner, Setup
+from app.work.log.rules import DEFAULT_RELIABILITY
+from benchmarks.speed.corpus import NEEDLE_CLASS
+from benchmarks.speed.scenarios import Run
+
+SEEDS, BUDGET = 10, 300
+
+
+def first_hits(run: Run) -> None:
+    for name, full_rescoring in (("needle_full", True), ("needle_default", False)):
+        hits = [_first_hit(run, seed, full_rescoring) for seed in range(SEEDS)]
+        run.figures |= {name: median(hits), f"{name}_latest": max(hits)}
+
+
+def _first_hit(run: Run, seed: int, full_rescoring: bool) -> int:
+    learner = Learner(run.features, Setup(seed=seed), full_rescoring=full_rescoring)
+    class_ids: dict[str, int] = {}
+    for pick in range(1, BUDGET + 1):
+        item = learner.pick().item
+        label = run.corpus.labels[item]
+        if label == NEEDLE_CLASS:
+            return pick
+        class_id = class_ids.setdefault(label, len(class_ids))
+        learner.name_classes({class_id: label})
+        learner.learn({item: Mass.one_of([class_id]).discounted(DEFAULT_RELIABILITY)})
+    return BUDGET + 1
