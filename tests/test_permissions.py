@@ -17,13 +17,16 @@ PAGES = {
         POST /sign-out
     """,
     "outsider": """
-        GET /account
+        GET /account /projects
         POST /account/password /account/tokens /account/tokens/{}/revoke
     """,
     "annotator": """
+        GET P P/label P/label/guide P/label/answers P/label/skips
+        POST P/label/turn P/label/notes
     """,
     "reviewer": """
-        GET P/agreement
+        GET P/agreement P/review P/review/case
+        POST P/review/steps
     """,
     "manager": """
         GET,POST P/team P/classes P/classes/{}
@@ -31,6 +34,10 @@ PAGES = {
         POST P/team/remove P/agreement/accept
         GET P/classes/duplicates
         POST P/classes/closed P/classes/preview P/classes/changes P/classes/changes/{}/undo
+        GET P/data P/data/state P/data/download
+        GET,POST P/data/{}/preview P/settings
+        POST P/data/uploads P/data/{}/start P/data/{}/cancel P/data/{}/remove
+        POST P/data/{}/skip-bad-rows P/settings/rebuild
     """,
     "admin": """
         GET /people
@@ -38,6 +45,9 @@ PAGES = {
         GET /archives/{}
         POST P/delete /erasures
         POST /people/invitations /people/invitations/{}/revoke /people/reset /people/change
+        POST /projects /demo
+        GET /lab /lab/simulations/{} /lab/simulations/{}/report
+        POST /lab/simulations /lab/simulations/{}/delete
     """,
 }
 API = {
@@ -56,6 +66,9 @@ API = {
         PUT,DELETE P/documents/{}/answer
         POST,DELETE P/documents/{}/skip
         GET,POST P/documents/{}/notes
+        PUT,DELETE P/my/queue
+        POST P/bulk-answers
+        DELETE P/bulk-answers/{}
     """,
     "reviewer": """
         GET P/review P/agreement P/documents/{}
@@ -71,6 +84,10 @@ API = {
         GET,POST P/imports
         GET,DELETE P/imports/{}
         POST P/imports/{}/preview P/imports/{}/start P/imports/{}/cancel
+        GET,POST P/audits
+        GET P/audits/{}
+        POST P/audits/{}/cancel
+        PUT,DELETE P/auto-labels
     """,
     "admin": """
         POST /projects /demo /accounts/{}/reset
@@ -81,6 +98,9 @@ API = {
         DELETE P /accounts/{}
         GET,POST /invitations
         DELETE /invitations/{}
+        GET,POST /simulations
+        GET,DELETE /simulations/{}
+        GET /simulations/{}/result /simulations/{}/report
     """,
 }
 # A read-only token may GET what its owner may, and these, which change nothing.
