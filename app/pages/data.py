@@ -11,7 +11,7 @@ from starlette.datastructures import UploadFile
 from app.formats import EXPORT_FORMATS, MAX_UPLOAD_BYTES
 from app.pages.access import MayExport, MayManage, TheSite
 from app.pages.rendering import project_path, redirect, render
-from app.work import exports
+from app.work import exports, prediction
 from app.work.corpus import removal, uploads
 from app.work.corpus.builds import feature_status
 from app.work.people.permissions import Access, Action, authorize
@@ -91,6 +91,12 @@ def download(
 ) -> Response:
     export = exports.export_project(site, access, format, scope, soft_labels=soft_labels)
     return StreamingResponse(export.chunks, media_type=export.media_type, headers=export.headers)
+
+
+@router.get("/model")
+def download_model(site: TheSite, access: MayExport) -> Response:
+    model = prediction.download_model(site, access)
+    return StreamingResponse(model.chunks, media_type=model.media_type, headers=model.headers)
 
 
 def _state(site: Site, access: Access, cursor: int | None, removing: int | None) -> dict[str, Any]:

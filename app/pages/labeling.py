@@ -12,6 +12,7 @@ from app.pages.rendering import render
 from app.work import answers, history, queue
 from app.work.classes.listing import list_classes
 from app.work.corpus.builds import feature_status
+from app.work.corpus.uploads import list_imports
 from app.work.notes import add_note
 from app.work.people.permissions import Access, Action, authorize
 from app.work.project import Project
@@ -145,7 +146,8 @@ def _cell(value: object) -> str:
 def _rest(site: Site, access: Access, nothing: queue.NothingNow) -> dict[str, Any]:
     """Why there is no document. templates/label/rests.html has a message for each `why`."""
     if not access.project.document_count:
-        why = "empty"
+        is_importing = any(file.state == "running" for file in list_imports(site, access).items)
+        why = "importing" if is_importing else "empty"
     elif nothing.retry_after is not None:
         why = "waiting"
     else:

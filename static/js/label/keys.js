@@ -38,7 +38,7 @@ export function bindKeys(field, commands) {
       act();
     } else if (target !== field && (isText || key === "Backspace")) {
       field.focus(); // The key then lands in the field.
-    } else if (target !== field && key === "Enter") {
+    } else if (target !== field && isForPicker(key, target)) {
       event.preventDefault();
       field.focus();
       field.dispatchEvent(new KeyboardEvent("keydown", { key, shiftKey: event.shiftKey }));
@@ -66,6 +66,9 @@ export function bindKeys(field, commands) {
   instant.addEventListener("change", () => localStorage.setItem(INSTANT_DIGITS, instant.checked));
 }
 
+// Up and down still scroll the text, for whoever has gone to it.
+const isForPicker = (key, target) =>
+  key === "Enter" || (["ArrowUp", "ArrowDown"].includes(key) && !target.closest("#reading"));
 const once = (event, command) => () => event.repeat || command();
 const isModified = (event) => event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
 // By its place on a layout that has no Latin letters.

@@ -15,7 +15,7 @@ const CONFIDENCES = [
   { value: 0.75, title: "Likely" },
   { value: 0.5, title: "Guess" },
 ];
-const SECONDS_BETWEEN_LOOKS = { empty: 2, waiting: 3, skipped: 30, done: 30, unreachable: 3 };
+const SECONDS_BETWEEN_LOOKS = { importing: 0.5, skipped: 30, done: 30 };
 const SLOW_MS = 400;
 
 const { url, owner } = document.getElementById("screen").dataset;
@@ -41,21 +41,20 @@ function setConfidence(level) {
 }
 
 /** Draws a reply. Returns those of the `newNames` that are now classes. */
-function show(turn, { wasSkipped = false, newNames = [] }) {
+function show(turn, { open, wasSkipped = false, newNames }) {
   const options = { isClosed: turn.is_closed, suggests: !turn.is_blind };
   const mode = JSON.stringify(options);
   let finds = [];
   if (turn.classes || mode !== classList.mode) {
     classList = { stamp: turn.stamp, mode };
     picker.setClasses(turn.classes ?? picker.classes, options);
-    const keys = newNames.map(nameKey);
+    const keys = newNames?.map(nameKey) ?? [];
     finds = picker.classes.filter((known) => keys.includes(known.key));
     showClasses(picker.classes, turn.is_closed, finds);
   }
-  offer = turn.offer && { ...turn.offer, wasSkipped };
+  offer = turn.offer && { ...turn.offer, open, wasSkipped };
   showCounts(turn);
   showSheet(turn);
-  picker.suggest(offer?.suggestions ?? []);
   document.querySelector(".desk").classList.toggle("is-resting", !offer);
   if (turn.rest) lookLater(turn.rest.why);
   return finds;
@@ -75,7 +74,8 @@ async function look({ open, wasSkipped, isRetry } = {}) {
     const turn = await reply;
     if (asked !== turnCount) return;
     if (isRetry && !unsaved) showReceipt("plain", "Connected again.");
-    show(turn, { wasSkipped });
+    show(turn, { open, wasSkipped });
+    picker.suggest(offer?.suggestions ?? []);
   } catch (refusal) {
     if (asked !== turnCount) return;
     if (!unsaved) showReceipt("refused", refusal.message);
@@ -86,7 +86,7 @@ async function look({ open, wasSkipped, isRetry } = {}) {
 }
 
 function lookLater(why, wanted) {
-  nextLook = setTimeout(() => look(wanted), 1000 * SECONDS_BETWEEN_LOOKS[why]);
+  nextLook = setTimeout(() => look(wanted), 1000 * (SECONDS_BETWEEN_LOOKS[why] ?? 3));
 }
 
 /** Sending the same again would be refused again. */
@@ -114,10 +114,10 @@ async function send(move) {
   }
   unsaved = null;
   memory.confirm(move);
-  picker.reset();
   setConfidence(0);
   const newNames = move.open ? [] : steps.flatMap((step) => step.classes ?? []);
-  const finds = show(turn, { wasSkipped: move.wasSkipped, newNames });
+  const finds = show(turn, { ...move, newNames });
+  picker.reset(offer?.suggestions);
   if (finds.length) showReceipt("find", "New class", move.words, move.excerpt);
   else if (move.open) showReceipt("plain", "Undone", move.undone);
   else showReceipt("saved", "Saved", move.words, move.excerpt);
@@ -131,16 +131,16 @@ function fail(move, refusal) {
     memory.dropUndo(move);
     showReceipt("refused", "Not saved:", refusal.message);
     // The class or the document may be gone, so what is shown is brought up to date.
-    return look({ open: offer?.id, wasSkipped: offer?.wasSkipped });
+    return look({ open: offer?.open, wasSkipped: offer?.wasSkipped });
   }
   picker.reset(offer?.suggestions);
   holdUnsaved(move, refusal.message);
   if (refusal.status === 401) offerSignIn();
 }
 
-/** `makeMove` is given the document on the screen, if there is one. */
+/** `makeMove` is given the document on the screen, if there is one and no other is unsaved. */
 function play(makeMove) {
-  if (offer) send(makeMove(offer));
+  if (offer && (unsaved?.documentId ?? offer.id) === offer.id) send(makeMove(offer));
 }
 
 function noneOfThese() {
@@ -169,7 +169,7 @@ bindKeys(picker.field, {
   scroll: scrollSheet,
   /** True if Enter is taken from the picker. */
   enter() {
-    if (!unsaved || picker.members.length) return false;
+    if (!unsaved || !picker.isUntouched) return false;
     send(unsaved);
     return true;
   },
@@ -188,5 +188,5 @@ const query = new URLSearchParams(location.search);
 if (left) holdUnsaved(left, "The server never confirmed it.");
 look({
   open: left?.documentId ?? (Number(query.get("document")) || undefined),
-  wasSkipped: query.has("skipped"),
+  wasSkipped: left ? (left.undo ?? left).wasSkipped : query.has("skipped"),
 });

@@ -48,6 +48,11 @@ export class ClassPicker {
     return [...this.#members.values()];
   }
 
+  /** Nothing is typed, no set is begun, and the highlight has not been moved. */
+  get isUntouched() {
+    return this.#root.classList.contains("is-untouched");
+  }
+
   /** Call it only when the list has changed: it draws every class. */
   setClasses(classes, { isClosed = false, suggests = true } = {}) {
     this.classes = classes.map((known) => ({ ...known, ...searchable(known.name) }));
@@ -80,6 +85,7 @@ export class ClassPicker {
     this.#members.clear();
     this.#drawMembers();
     this.suggest(suggestions);
+    this.#active?.scrollIntoView({ block: "nearest" });
   }
 
   /** Send `choice` together with the set so far, or with `adds` put it in or take it out. */
@@ -87,12 +93,8 @@ export class ClassPicker {
     if (!adds) return this.#onChoice([...new Map(this.#members).set(choice.key, choice).values()]);
     if (!this.#members.delete(choice.key)) this.#members.set(choice.key, choice);
     this.#drawMembers();
-    if (this.field.value) {
-      this.field.value = "";
-      this.#filter();
-    }
-    this.#activate(null);
-    this.#markMembers();
+    this.field.value = "";
+    this.#filter();
   }
 
   #fill(group, choices) {
@@ -113,7 +115,7 @@ export class ClassPicker {
       // A slip of the finger and a new name look alike, so neither is taken by one Enter.
       const isDoubtful = near.length > 0 && fresh.length > 0;
       first = isDoubtful ? null : this.#groups[shown[0]]?.firstChild;
-      hint = isDoubtful ? "↓ takes a near match. Enter, twice, makes the new class." : "";
+      hint = isDoubtful ? "Choose a near match, or press Enter twice for a new class." : "";
       if (!found.length) hint = "No class matches, and this project’s class list is closed.";
     }
     for (const [name, group] of Object.entries(this.#groups)) group.hidden = !shown.includes(name);
@@ -121,7 +123,8 @@ export class ClassPicker {
     this.#root.querySelector(".picker-hint").textContent = hint;
     this.#activate(first);
     this.#markMembers();
-    if (text) this.#root.querySelector(".picker-body").scrollTop = 0;
+    this.#root.classList.toggle("is-untouched", !text && !this.#members.size);
+    if (text) this.#root.querySelector("[role=listbox]").scrollTop = 0;
   }
 
   #firstHint() {
@@ -139,6 +142,7 @@ export class ClassPicker {
   }
 
   #move(step) {
+    this.#root.classList.remove("is-untouched");
     const from = this.#active ? this.#rows.indexOf(this.#active) : Math.min(0, -step);
     this.#activate(this.#rows.at((from + step) % this.#rows.length));
     this.#active?.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,45 @@
+"""The labeling screen, as a person at it sees it."""
+
+from playwright.sync_api import expect
+
+
+class Screen:
+    def __init__(self, page, project=None):
+        """Opens `project`'s screen; without one, `page` is on its way to a screen already."""
+        self.page = page
+        self.document = page.locator("#document")
+        self.receipt = page.locator("#receipt")
+        self.found = page.locator("#found")
+        self.field = page.get_by_role("combobox", name="Class")
+        if project:
+            page.goto(f"/projects/{project.id}/label")
+        expect(self.found).not_to_be_empty()
+
+    @property
+    def text(self):
+        return self.document.text_content()
+
+    def option(self, name):
+        """The class's row in the full list."""
+        return self.page.get_by_role("group", name="All classes").get_by_role("option", name=name)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name)
+
+    def press(self, *keys):
+        """A key's name, such as "Shift+Enter", is pressed; anything else is typed."""
+        for key in keys:
+            if key.startswith(("Enter", "Shift+", "Control+", "Arrow", "Escape", "Page")):
+                self.page.keyboard.press(key)
+            else:
+                self.page.keyboard.type(key)
+
+    def after(self, act):
+        """Does it, waits for another document, and returns the text of the one before."""
+        text, shown = self.text, self.document.get_attribute("data-id")
+        act()
+        expect(self.document).not_to_have_attribute("data-id", shown)
+        return text
+
+    def answer(self, *keys):
+        return self.after(lambda: self.press(*keys))
