@@ -199,6 +199,17 @@ def test_any_text_stays_text_and_moves_no_control(visitors, server, admin, devic
     expect(screen.page.get_by_role("heading", name="All done")).to_be_visible()
 
 
+def test_the_last_of_150_classes_takes_four_keys_or_one_click(page, admin):
+    project = admin.new_project(["first", "second", "third"])
+    project.ok("POST", "/classes", json={"names": [f"intent {n:03}" for n in range(1, 151)]})
+    screen = Screen(page, project)
+    screen.answer("150", "Enter")
+    page.get_by_role("listbox").hover()
+    page.mouse.wheel(0, 10_000)
+    screen.after(screen.option("intent 149").click)
+    assert given(project) == [["intent 150"], ["intent 149"]]
+
+
 def test_a_blind_table_with_a_closed_list_shows_a_record_and_makes_no_class(page, admin):
     project = admin.new_project(blind=True)
     rows = [["width", "10", "label"], *([n, n * 2, "thin" if n < 2 else ""] for n in range(6))]

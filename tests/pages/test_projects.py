@@ -69,6 +69,14 @@ def test_a_bad_line_is_named_and_can_be_skipped_and_the_file_removed(page, admin
     assert project.export(scope="all") == []
 
 
+def test_a_file_that_cannot_be_read_says_why_and_can_be_cancelled(page, admin):
+    project = admin.new_project()
+    upload(page, project, "report.csv", b"%PDF-1.7")
+    expect(page.get_by_role("alert").filter(has_text="The file is a PDF")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("The import was cancelled")).to_be_visible()
+
+
 def test_settings_are_saved_and_a_refusal_keeps_what_was_typed(page, admin):
     project = admin.new_project()
     page.goto(f"/projects/{project.id}/settings")

@@ -28,6 +28,7 @@ export function showCounts({ answer_count, document_count }) {
 /** `tone` is "saved", "find", "plain", "refused" or "unsaved". */
 export function showReceipt(tone, title, words = "", aside = "") {
   receipt.dataset.tone = tone;
+  receipt.closest(".desk").classList.toggle("is-unsaved", tone === "unsaved");
   receipt.firstElementChild.replaceChildren(
     element("b", {}, title),
     " ",

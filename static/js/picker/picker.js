@@ -6,7 +6,7 @@
 
 import { isComposing, isEcho, keepFocus } from "../presses.js";
 import { search, searchable } from "./matching.js";
-import { memberChip, optionRow } from "./rows.js";
+import { inBlocks, memberChip, optionRow } from "./rows.js";
 
 const SUGGESTION_ROWS = 5;
 
@@ -98,7 +98,8 @@ export class ClassPicker {
   }
 
   #fill(group, choices) {
-    this.#groups[group].replaceChildren(...choices.map((choice) => optionRow(choice, this.#mark)));
+    const rows = choices.map((choice) => optionRow(choice, this.#mark));
+    this.#groups[group].replaceChildren(...(group === "all" ? inBlocks(rows) : rows));
   }
 
   #filter() {
@@ -119,7 +120,7 @@ export class ClassPicker {
       if (!found.length) hint = "No class matches, and this project’s class list is closed.";
     }
     for (const [name, group] of Object.entries(this.#groups)) group.hidden = !shown.includes(name);
-    this.#rows = shown.flatMap((name) => [...this.#groups[name].children]);
+    this.#rows = shown.flatMap((name) => [...this.#groups[name].querySelectorAll(".option")]);
     this.#root.querySelector(".picker-hint").textContent = hint;
     this.#activate(first);
     this.#markMembers();

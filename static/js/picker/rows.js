@@ -2,6 +2,7 @@
 
 import { element } from "../dom.js";
 
+const BLOCK_ROWS = 15;
 let rowCount = 0;
 
 export const hueOf = (choice) => (choice.id ? `hue-${choice.shortcut % 10}` : "is-new");
@@ -22,6 +23,17 @@ export function optionRow(choice, mark, score) {
   if (score !== undefined) row.style.setProperty("--score", score);
   row.choice = choice;
   return row;
+}
+
+/** The browser styles and lays out only the blocks in view, so a long list costs little. */
+export function inBlocks(rows) {
+  const blocks = [];
+  for (let start = 0; start < rows.length; start += BLOCK_ROWS) {
+    const block = element("div", { class: "option-block" }, ...rows.slice(start, start + BLOCK_ROWS));
+    block.style.setProperty("--rows", block.children.length);
+    blocks.push(block);
+  }
+  return blocks;
 }
 
 export function memberChip(choice) {
