@@ -1,0 +1,99 @@
+"""The default strategy, the shortlist that it runs on, and uncertainty sampling."""
+
+import numpy as np
+import pytest
+from scipy.stats import entropy
+
+from app.belief import VACUOUS
+from app.engine import Learner, Setup
+from app.engine.strategies import shortlist
+from app.engine.strategies.coverage import DConfidenceCoverage
+from app.engine.survey import Survey
+from tests.engine.corpora import blobs, confidences, label, restored, true_answers, with_junk
+
+FEATURES, LABELS = blobs([100, 50, 30], spread=0.8)
+
+
+@pytest.fixture
+def little_effort(monkeypatch):
+    """A few thousand items then outrun the effort as a very large corpus does."""
+    monkeypatch.setattr(DConfidenceCoverage, "_effort", 0)
+    monkeypatch.setattr(shortlist, "_WINDOW", 500)
+    monkeypatch.setattr(shortlist, "_MOST_ANSWERS_OWED", 2)
+
+
+def test_the_default_asks_where_most_need_is_covered():
+    learner = Learner(FEATURES, Setup())
+    asked = label(learner, LABELS, 2)
+    for _ in range(10):
+        scores = confidences(learner, range(FEATURES.count))
+        counts = np.unique(LABELS[asked], return_counts=True)[1]
+        need = (1 - scores.max(axis=1)) ** 8 / (1 + scores @ (counts - 1))
+        need[asked] = 0
+        kernel = np.exp(-FEATURES.neighbour_distances[:, :9])
+        gains = need + (need[FEATURES.neighbours[:, :9]] * kernel**2).sum(axis=1)
+        gains[asked] = 0
+        asked += label(learner, LABELS, 1)
+        assert gains[asked[-1]] == pytest.approx(gains.max(), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "doubt"),
+    [("margin", lambda scores: -np.diff(np.sort(scores))[-1]), ("entropy", entropy)],
+)
+def test_uncertainty_sampling_asks_about_the_most_doubtful_item(strategy, doubt):
+    learner = Learner(FEATURES, Setup(strategy))
+    learner.learn(true_answers(LABELS, range(20)))
+    doubts = [doubt(scores) for scores in confidences(learner, range(20, FEATURES.count))]
+    assert learner.pick().item == 20 + np.argmax(doubts)
+
+
+@pytest.mark.parametrize("by_skip", [True, False])
+def test_one_dismissal_keeps_similar_items_away(by_skip):
+    features, labels = blobs([20] * 6, dimensions=30)
+    learner = Learner(features, Setup())
+    item = learner.pick().item
+    if by_skip:
+        learner.set_skipped(item, True)
+    else:
+        learner.learn({item: VACUOUS})
+    assert labels[item] not in labels[label(learner, labels, 5)]
+
+
+def test_junk_waits_although_it_is_far_from_everything():
+    features, labels = blobs([30, 30, 20], dimensions=30)
+    junk = np.flatnonzero(labels == 124)
+    assert not set(junk) & set(label(Learner(with_junk(features, junk), Setup()), labels, 40))
+
+
+def test_reasons_follow_the_state_of_the_model():
+    features, labels = blobs([30, 30], dimensions=60)
+    learner, reasons = Learner(features, Setup()), []
+    for _ in range(3):
+        reasons.append(learner.pick().reason)
+        label(learner, labels, 1)
+    assert "No class is known" in reasons[0]
+    assert "none of the known classes" in reasons[1]
+    assert "good guess" in reasons[2]
+    assert "9 similar documents" in reasons[2]
+
+
+def test_a_little_work_for_each_answer_finds_six_items_among_thousands(little_effort, monkeypatch):
+    features, labels = blobs([200] * 20 + [6], dimensions=30, spread=0.3)
+    assessed, assess = [], Survey.assess
+    monkeypatch.setattr(Survey, "assess", lambda s, i: assessed.append(len(i)) or assess(s, i))
+    for seed in range(3):
+        assert len(set(labels[label(Learner(features, Setup(seed=seed)), labels, 90)])) == 21
+    assert max(assessed) < 150
+
+
+def test_a_shortlist_reaches_the_last_item_and_survives_a_restart(little_effort):
+    features, labels = blobs([700, 400, 100])
+    learner = Learner(features, Setup(classifier="knn"))
+    learner.learn(true_answers(labels, range(1100)))
+    asked = label(learner, labels, 10)
+    twin = restored(learner)
+    asked += label(learner, labels, 90)
+    assert label(twin, labels, 90) == asked[10:]
+    assert sorted(asked) == list(range(1100, 1200))
+    assert learner.pick() is None
