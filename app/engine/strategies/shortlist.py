@@ -116,7 +116,7 @@ class Shortlisted(Strategy):
             draws = lots(start + stride * unscored, self._context.setup.seed)
             urgency[unscored] = _NEVER_SCORED * (1 + draws)
         urgency[pool.is_closed[window]] = -1
-        return start + stride * largest(urgency, count)
+        return np.asarray(start + stride * largest(urgency, count))
 
     def _available(self, items: Array, held: Array) -> Array:
         items = items[~self._pool.is_closed[items]]
