@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from threadpoolctl import threadpool_limits
 
+from app.engine import Setup
 from app.features import EncoderUnavailable, FeatureSet
 from app.lab import annotators, summary
 from app.lab.corpus import NO_CLASS, Corpus
@@ -72,6 +73,7 @@ def run_plan(
     budget = min(plan.queries, max(len(split.pool) for split in splits.values()))
     scored_at = _scored_at(plan.protocol, budget)
     asked, total = count(1), budget * len(splits) * len(plan.setups(0))
+    names_classifiers = any(name != Setup.classifier for name in plan.classifiers)
     runs = defaultdict(list)
     # As on the server, whose picks these must equal to the last rounding.
     with threadpool_limits(1):
@@ -82,7 +84,7 @@ def run_plan(
             for setup in plan.setups(seed):
                 trial = Trial(corpus, features, setup, split, annotator)
                 run = trial.play(budget, scored_at, lambda: progress(next(asked) / total))
-                name = setup.strategy + (f", {setup.classifier}" if plan.classifiers else "")
+                name = setup.strategy + (f", {setup.classifier}" if names_classifiers else "")
                 runs[name].append(run)
     return dict(runs)
 

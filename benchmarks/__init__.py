@@ -1,0 +1,1 @@
+"""Measurements that take minutes. They read the corpora in ../shared/data."""

@@ -1,0 +1,1 @@
+"""How few answers the engine needs. docs/results.md holds the figures."""
