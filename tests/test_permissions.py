@@ -12,7 +12,7 @@ from app.work.people import accounts, tokens
 # The least that a caller must be, for each route. P is a project; an id or a name is {}.
 PAGES = {
     "signed out": """
-        GET / /healthz /static/{}/{}
+        GET / /docs /healthz /static/{}/{}
         GET,POST /sign-in /join/{}
         POST /sign-out
     """,
@@ -32,7 +32,7 @@ PAGES = {
         GET,POST P/team P/classes P/classes/{}
         GET P/archive
         POST P/team/remove P/agreement/accept
-        GET P/classes/duplicates
+        GET P/classes/duplicates P/data/model
         POST P/classes/closed P/classes/preview P/classes/changes P/classes/changes/{}/undo
         GET P/data P/data/state P/data/download
         GET,POST P/data/{}/preview P/settings
@@ -76,6 +76,8 @@ API = {
     """,
     "manager": """
         PATCH P P/classes/{}
+        GET P/model
+        POST P/predict
         GET P/export P/members P/classes/changes P/classes/duplicates
         PUT,DELETE P/members/{}
         GET P/archive
@@ -104,7 +106,7 @@ API = {
     """,
 }
 # A read-only token may GET what its owner may, and these, which change nothing.
-ONLY_READS = set()
+ONLY_READS = {("POST", "/api/v1P/predict")}
 
 PREFIX, PROJECT = "/api/v1", "/projects/{project_id}"
 ROLES = ["annotator", "reviewer", "manager"]

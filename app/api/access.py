@@ -20,8 +20,12 @@ async def _site(request: Request) -> Site:
     return site
 
 
+def _caller(request: Request, bearer: Bearer) -> Account:
+    return authenticate(request.app.state.site, bearer.credentials if bearer else None, "api")
+
+
 def _account(request: Request, bearer: Bearer) -> Account:
-    account = authenticate(request.app.state.site, bearer.credentials if bearer else None, "api")
+    account = _caller(request, bearer)
     if request.method != "GET":
         require_writable(account)
     return account
@@ -39,6 +43,11 @@ def _allowed_to(action: Action) -> Callable[..., Access]:
     return allowed
 
 
+def _may_predict(request: Request, bearer: Bearer, project_id: Id) -> Access:
+    """The one POST that is open to a read-only token, because it changes nothing."""
+    return authorize(request.app.state.site, _caller(request, bearer), project_id, Action.EXPORT)
+
+
 TheSite = Annotated[Site, Depends(_site)]
 Anyone = Annotated[Account, Depends(_account)]
 Admin = Annotated[Account, Depends(_admin)]
@@ -46,4 +55,5 @@ MayView = Annotated[Access, Depends(_allowed_to(Action.VIEW))]
 MayAnswer = Annotated[Access, Depends(_allowed_to(Action.ANSWER))]
 MayReview = Annotated[Access, Depends(_allowed_to(Action.REVIEW))]
 MayExport = Annotated[Access, Depends(_allowed_to(Action.EXPORT))]
+MayPredict = Annotated[Access, Depends(_may_predict)]
 MayManage = Annotated[Access, Depends(_allowed_to(Action.MANAGE))]

@@ -30,7 +30,7 @@ class PasswordChange(In):
 
 class NewToken(In):
     name: str = Field(examples=["Nightly training job"])
-    read_only: bool = Field(False, description="It can then only GET.")
+    read_only: bool = Field(False, description="It can then only GET, and predict.")
 
 
 class TokenOut(Out):

@@ -7,7 +7,7 @@ import scipy, faiss and onnxruntime inside the functions that use them.
 from app.features.building import build, extend
 from app.features.cache import FeatureSet, load
 from app.features.errors import DamagedFeatures, EncoderUnavailable
-from app.features.items import Item, Items, ListItems
+from app.features.items import Item, Items, ListItems, feature_cells
 from app.features.transform import Encoded, Transform
 
 __all__ = [
@@ -21,5 +21,6 @@ __all__ = [
     "Transform",
     "build",
     "extend",
+    "feature_cells",
     "load",
 ]

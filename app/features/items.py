@@ -10,6 +10,10 @@ Item: TypeAlias = str | Mapping[str, str]
 Kind: TypeAlias = Literal["text", "tabular"]
 
 
+def feature_cells(row: Mapping[str, object], columns: Sequence[str]) -> dict[str, str]:
+    return {name: "" if row.get(name) is None else str(row[name]) for name in columns}
+
+
 class Items(Protocol):
     """A corpus that can be read a part at a time."""
 

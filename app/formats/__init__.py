@@ -25,6 +25,7 @@ from app.formats.records import (
     text_key,
 )
 from app.formats.source import Preview, Source, open_source, preview
+from app.formats.values import storable
 from app.formats.writing import ExportContext, ExportFormat
 
 __all__ = [
@@ -53,5 +54,6 @@ __all__ = [
     "name_key",
     "open_source",
     "preview",
+    "storable",
     "text_key",
 ]

@@ -138,14 +138,18 @@ def _build(site: Site, job: Job, encoder: str) -> None:
     in_use = project.features_folder(data_dir, old.build) if old else None
     _clear_all_but(in_use, folder.parent)
     has_words = old and old.setting == LEXICAL and old.fitted_count == project.item_count
-    features.build(
-        folder,
-        _Items(site, project),
-        kind=project.kind,
-        encoder=encoder,
-        words_from=in_use if has_words and encoder != LEXICAL else None,
-        progress=partial(job.report, site.db),
-    )
+    try:
+        features.build(
+            folder,
+            _Items(site, project),
+            kind=project.kind,
+            encoder=encoder,
+            words_from=in_use if has_words and encoder != LEXICAL else None,
+            progress=partial(job.report, site.db),
+        )
+    except Exception:
+        shutil.rmtree(folder, ignore_errors=True)  # On a full disk, answers need the room.
+        raise
     built = features.load(folder)
     cache = FeatureCache(build, encoder, built.encoder, built.count, built.count)
     # The answers so far are learned here, so that the server switches over without a pause.
@@ -207,8 +211,5 @@ class _Items:
                     first.setdefault(item, content)
         if is_text:
             return [first.get(item, "") for item in wanted]
-        return [feature_cells(first.get(item) or {}, project.feature_columns) for item in wanted]
-
-
-def feature_cells(row: dict[str, object], columns: Sequence[str]) -> dict[str, str]:
-    return {name: "" if row.get(name) is None else str(row[name]) for name in columns}
+        columns = project.feature_columns
+        return [features.feature_cells(first.get(item) or {}, columns) for item in wanted]
