@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import backup, people, serve, simulate
+from app.cli import backup, files, people, serve, simulate
 from app.store.faults import StoreFault
 from app.work.problems import Problem
 
@@ -15,6 +15,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 cli.command()(serve.serve)
+cli.command("import")(files.import_file)
+cli.command()(files.export)
 cli.command()(simulate.simulate)
 cli.command()(backup.backup)
 cli.command()(backup.restore)

@@ -4,14 +4,14 @@ import logging
 import multiprocessing
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import ColumnElement, Row, select, update
 
 from app.store.faults import DatabaseAway, StoreFault, fault_in
 from app.store.tables import jobs, now
@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 MAX_WORKERS = 3
 MAX_ATTEMPTS = 5
 TICK_SECONDS = 1.0
+COMMAND_TICK_SECONDS = 0.1
 WORKER_IDLE_SECONDS = 5.0
 HEARTBEAT = timedelta(seconds=3)
 PRESUMED_DEAD_AFTER = timedelta(seconds=20)
@@ -54,6 +55,27 @@ class Runner:
         self._stopping = True
         self._site.work_queued.set()
         self._thread.join()
+        self._end_workers()
+
+    def see_through(self, project_id: int, kind: str) -> Generator[None, None, None]:
+        """For a command, in place of `start`: tick until the project's jobs of a kind have ended.
+
+        It runs those, and any ahead of them in their lane, that no server takes first. Every
+        other job is left alone.
+        """
+        lane = [name for name, task in TASKS.items() if task.lane == TASKS[kind].lane]
+        in_lane = select(jobs.c.id).where(jobs.c.project_id == project_id, jobs.c.kind.in_(lane))
+        with self._site.db.read() as connection:
+            wanted = jobs.c.id.in_(connection.scalars(in_lane.where(UNFINISHED)).all())
+        try:
+            while self._start_queued(wanted) or self._running:
+                yield
+                time.sleep(COMMAND_TICK_SECONDS)
+                self._collect_finished()
+        finally:
+            self._end_workers()
+
+    def _end_workers(self) -> None:
         for process in multiprocessing.active_children():
             process.kill()
         for worker in [entry[1] for entry in self._running] + [entry[0] for entry in self._idle]:
@@ -87,13 +109,16 @@ class Runner:
             else:
                 self._fail(job, _describe(job, error))
             self._running.remove(entry)
-            if not isinstance(error, BrokenProcessPool):
+            if isinstance(error, BrokenProcessPool) or TASKS[job.kind].is_heavy:
+                worker.shutdown(wait=False)
+            else:
                 self._idle.append((worker, time.monotonic()))
 
-    def _start_queued(self) -> None:
+    def _start_queued(self, *only: ColumnElement[bool]) -> bool:
+        """False if no job is unfinished."""
         with self._site.db.read() as connection:
             unfinished = connection.execute(
-                select(jobs).where(UNFINISHED).order_by(jobs.c.id)
+                select(jobs).where(UNFINISHED, *only).order_by(jobs.c.id)
             ).all()
         ours = {job.id: job for job, _, _ in self._running}
         for row in unfinished:
@@ -102,6 +127,7 @@ class Runner:
         for row in _startable(unfinished, set(ours))[: MAX_WORKERS - len(ours)]:
             if job := self._claim(row):
                 self._start(job)
+        return bool(unfinished)
 
     def _claim(self, row: Row[Any]) -> Job | None:
         unchanged = update(jobs).filter_by(id=row.id, attempt=row.attempt, state=row.state)

@@ -1,6 +1,7 @@
 """An import as the admin sees it: upload, preview, start, watch, cancel."""
 
 import hashlib
+import os
 import shutil
 import tempfile
 from dataclasses import asdict, dataclass, replace
@@ -16,6 +17,7 @@ from app.store.tables import imports, now
 from app.work.background.jobs import enqueue
 from app.work.log.edit import edit_project
 from app.work.paging import PAGE_SIZE, Page, page_of
+from app.work.people.accounts import OPERATOR
 from app.work.people.permissions import Access
 from app.work.problems import Conflict, NotFound, TooLarge
 from app.work.project import Project, load_project
@@ -57,11 +59,12 @@ def receive_upload(site: Site, access: Access, file: IO[bytes], filename: str) -
             if copy.tell() > formats.MAX_UPLOAD_BYTES:
                 raise TooLarge(f"A file can have at most {formats.MAX_UPLOAD_BYTES:,} bytes.")
             copy.seek(0)
+            os.fsync(copy.fileno())  # After a power cut, half a file must not pass for the whole.
             file_digest = hashlib.file_digest(copy, "sha256").hexdigest()
         with edit_project(site.db, access.project.id) as edit:
             draft = insert(imports).values(
                 project_id=access.project.id,
-                user_id=access.account.id,
+                user_id=None if access.account is OPERATOR else access.account.id,
                 filename="".join(filter(str.isprintable, filename))[-200:] or "upload",
                 file_digest=file_digest,
                 state="draft",

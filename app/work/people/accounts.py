@@ -29,6 +29,10 @@ class Account:
     read_only: bool = False  # True when it came with a read-only token.
 
 
+# Whoever runs a command on the server. What they do is recorded under no account.
+OPERATOR = Account(0, "the command line", is_admin=True, is_disabled=False)
+
+
 def add_account(site: Site, name: str, password: str | None, *, is_admin: bool = False) -> Account:
     """With no password, nobody can sign in to it until one is set."""
     password_hash = None if password is None else hash_password(password)
