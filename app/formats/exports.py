@@ -49,5 +49,6 @@ EXPORT_FORMATS: Mapping[str, ExportFormat] = {
         "its classes, and “mass” keeps it whole.",
         False,
         huggingface.write,
+        needs_soft_labels=True,
     ),
 }

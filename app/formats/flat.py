@@ -32,15 +32,19 @@ def meta_name(column: str) -> str:
     return column.removeprefix(_PREFIX) if _collides(column) else column
 
 
+def _own_columns(context: ExportContext) -> list[str]:
+    return [name for name in OWN_COLUMNS if context.soft_labels or name != "soft_label"]
+
+
 def header(context: ExportContext) -> list[str]:
-    return [*OWN_COLUMNS, *map(column_name, context.meta_columns)]
+    return [*_own_columns(context), *map(column_name, context.meta_columns)]
 
 
 def cells(row: dict[str, Any], context: ExportContext) -> list[Any]:
     """In the order of `header`: text or None, but for `row`, `conflict` and `deleted`."""
     if row.get("deleted"):
         marks = {"row": row["row"], "deleted": True}
-        return [*map(marks.get, OWN_COLUMNS), *[None] * len(context.meta_columns)]
+        return [*map(marks.get, _own_columns(context)), *[None] * len(context.meta_columns)]
     meta = row["meta"]
     values = [meta.get(name) for name in context.meta_columns]
     # Naming the cells that are not text lets an import restore numbers, lists and gaps.
@@ -58,7 +62,7 @@ def cells(row: dict[str, Any], context: ExportContext) -> list[Any]:
         as_json(row["classes"]),
         as_json(row["mass"]),
         row.get("conflict"),
-        as_json(row.get("soft_label") or {}),
+        *([as_json(row["soft_label"])] if context.soft_labels else []),
         row.get("predicted"),
         row.get("auto_label"),
         as_json(row["answers"]),

@@ -170,7 +170,7 @@ def _task(row: dict[str, Any]) -> dict[str, Any]:
         "data": {"text": row["text"], "external_id": row["external_id"], **meta},
         "annotations": [_choice(row["label"])] if row["label"] else [],
         "predictions": [{"model_version": "firsthit", **_choice(predicted)}] if predicted else [],
-        "meta": {name: row.get(name) for name in ("row", "classes", "mass", "soft_label")},
+        "meta": {key: row[key] for key in ("row", "classes", "mass", "soft_label") if key in row},
     }
 
 

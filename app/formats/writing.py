@@ -15,6 +15,7 @@ class ExportContext:
     kind: str
     feature_columns: tuple[str, ...]
     row_count: int
+    soft_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class ExportFormat:
     set_rule: str
     holds_deletions: bool
     write: Callable[[Iterable[dict[str, Any]], ExportContext], Iterator[bytes]]
+    needs_soft_labels: bool = False
 
 
 def in_chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -63,6 +63,7 @@ def export_project(
     current_epoch = site.epoch()
     if epoch is not None and epoch != current_epoch:
         raise Conflict("The server was restored from a backup since. Pull a full export again.")
+    soft_labels = soft_labels or format.needs_soft_labels
     snapshot = _snapshot(site, access.project.id, scope, soft_labels)
     project = snapshot.project
     if since is not None and since > project.revision:
@@ -78,6 +79,7 @@ def export_project(
         kind=project.kind,
         feature_columns=tuple(project.feature_columns),
         row_count=sum(map(len, [*rows, *deleted])),
+        soft_labels=soft_labels,
     )
     records = _records(site, snapshot, rows)
     if deleted:

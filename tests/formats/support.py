@@ -56,6 +56,7 @@ def export(name, rows, features=()):
         kind="tabular" if features else "text",
         feature_columns=features,
         row_count=len(rows),
+        soft_labels=True,
     )
     return b"".join(EXPORT_FORMATS[name].write(iter(rows), context))
 
