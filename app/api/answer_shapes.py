@@ -9,25 +9,32 @@ from app.work import answers
 
 
 class MassEntry(Out):
-    classes: list[str] | Literal["*"] = Field(description="`*` is any class, named yet or not.")
-    excepted: list[str] | None = Field(None, alias="except", exclude_if=lambda names: not names)
-    mass: float
+    classes: list[str] | Literal["*"] = Field(
+        description="`*` is any class, named yet or not.", examples=[["billing"]]
+    )
+    excepted: list[str] | None = Field(
+        None,
+        alias="except",
+        description="With `*`: any class but these.",
+        exclude_if=lambda names: not names,
+    )
+    mass: float = Field(examples=[1.0])
 
 
 class Said(Out):
     """An answer in the form in which it is sent."""
 
-    classes: list[str]
-    excepted: list[str] = Field(alias="except")
-    confidence: float
+    classes: list[str] = Field(examples=[["billing"]])
+    excepted: list[str] = Field(alias="except", examples=[[]])
+    confidence: float = Field(examples=[1.0])
 
 
 class AnswerOut(Said):
-    annotator: str | None
+    annotator: str | None = Field(examples=["admin"])
     source: Literal["review", "answer", "imported"]
-    reliability: float
+    reliability: float = Field(examples=[0.95])
     mass: list[MassEntry]
-    created_at: str
+    created_at: str = Field(json_schema_extra={"format": "date-time"})
 
 
 class FusedOut(Out):

@@ -21,6 +21,7 @@ from app.pages import (
     people,
     preview,
     projects,
+    reference,
     review,
     settings,
     static,
@@ -43,6 +44,7 @@ ROUTERS = [
     classes.router,
     people.router,
     team.router,
+    reference.router,
     review.router,
 ]
 

@@ -9,6 +9,7 @@ from app.pages.cookies import SESSION_COOKIE
 from app.work.people.accounts import Account
 from app.work.people.permissions import Access, Action, authorize, require_admin
 from app.work.people.tokens import authenticate
+from app.work.problems import NotSignedIn
 from app.work.site import Site
 from app.work.typed import Id
 
@@ -22,6 +23,13 @@ def _account(request: Request) -> Account:
     account = authenticate(request.app.state.site, request.cookies.get(SESSION_COOKIE), "session")
     request.state.account = account  # For the page's header; so is `access` below.
     return account
+
+
+def _visitor(request: Request) -> Account | None:
+    try:
+        return _account(request)
+    except NotSignedIn:
+        return None
 
 
 def _admin(request: Request) -> Account:
@@ -38,6 +46,7 @@ def _allowed_to(action: Action) -> Callable[..., Access]:
 
 
 TheSite = Annotated[Site, Depends(_site)]
+Visitor = Annotated[Account | None, Depends(_visitor)]
 Anyone = Annotated[Account, Depends(_account)]
 Admin = Annotated[Account, Depends(_admin)]
 MayView = Annotated[Access, Depends(_allowed_to(Action.VIEW))]

@@ -39,5 +39,6 @@ SITE_LINKS = [
 # The menu under the account's name.
 ACCOUNT_LINKS = [
     SiteLink("My account", "/account"),
+    SiteLink("API reference", "/docs"),
     SiteLink("People", "/people", admins_only=True),
 ]
