@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from app.formats import name_key
 from app.store.tables import entries, users
+from app.work.answers import remove_classes_of
 from app.work.corpus.documents import Document, document_of
 from app.work.log.changes import rows_of
 from app.work.log.edit import edit_project
@@ -89,7 +90,9 @@ def preview_change(site: Site, access: Access, change: Change) -> Impact:
 def make_change(site: Site, access: Access, change: Change) -> int:
     """The entry's revision, by which it can be undone."""
     with edit_project(site.db, access.project.id, access.account.id) as edit:
-        plan, namer = _plan(edit.rules, change), Namer(edit, may_create=True)
+        plan = _plan(edit.rules, change)
+        origin = _origin(edit.revision) if change.kind == "merge" else None
+        namer = Namer(edit, may_create=True, origin=origin)
         old = set(plan.sources)
         payload: dict[str, Any] = {"summary": plan.summary}
         if change.kind == "rename":
@@ -131,7 +134,12 @@ def undo_change(site: Site, access: Access, revision: int) -> None:
             if stands_on_it and later.revision not in undone:
                 raise Conflict(f"Undo the later change first: {later.payload['summary']}")
         edit.append("undo", payload={"revision": revision})
+        remove_classes_of(edit, _origin(revision))
         edit.rules_changed()
+
+
+def _origin(revision: int) -> str:
+    return f"merge:{revision}"
 
 
 def _history(connection: Connection, project_id: int) -> tuple[list[Any], set[int]]:
@@ -148,6 +156,8 @@ def _plan(rules: Rules, change: Change) -> _Plan:
     sources = frozenset(_live_class(rules, name) for name in change.sources)
     cleaned = (clean_name(name, "A class name") for name in change.targets)
     targets = list({name_key(name): name for name in cleaned}.values())
+    if not sources or (not targets and change.kind != "retire"):
+        raise Invalid(f"Name the class to {change.kind}, and what becomes of it.")
     existing = None
     if change.kind == "merge":
         if rules.find(targets[0]) is not None:
