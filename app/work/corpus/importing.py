@@ -27,6 +27,7 @@ def run_import(site: Site, job: Job) -> None:
     project, record = _load(site, job)
     try:
         if record.state != "done":
+            job.report(site.db, 0.0)  # Raises if the stage is no longer this worker's to clear.
             clear_stage(site.db, project)
             _Importer(site, job, project, record).run()
     except FileProblem as problem:
