@@ -78,7 +78,8 @@ def _current_model(site: Site, project_id: int) -> TrainedModel:
     except DamagedFeatures as damage:
         discard_features(site, project)
         raise _no_model(site, project_id) from damage
-    names = {class_id: rules.ever[class_id].name for class_id in predictor.class_ids}
+    learned = predictor.to_arrays()["class_ids"].tolist()
+    names = {class_id: rules.ever[class_id].name for class_id in learned}
     return TrainedModel(project.revision, project.feature_columns, names, transform, predictor)
 
 
