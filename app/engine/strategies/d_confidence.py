@@ -78,7 +78,7 @@ class DConfidence(Strategy):
         done, size = 0, _FIRST_BLOCK
         while done < (end := int(bounds.searchsorted(scores.min(), side="right"))):
             block = slice(done, min(done + size, end))
-            scores[block] = self._score(items[block], survey, examples, weight)
+            scores[block] = self._score(items[block], survey, examples, weight, scores.min())
             if len(held):
                 scores[block] /= survey.apartness(
                     items[block], survey.closeness(items[block]), held
@@ -105,11 +105,25 @@ class DConfidence(Strategy):
         least = _trust(confidence - np.sqrt(drift) - _ROUNDING, weight)
         return np.asarray(least * nearness * (1 - _ROUNDING), float)
 
-    def _score(self, items: Array, survey: Survey, examples: _Examples, weight: float) -> Array:
-        """dConf for a block of items, whose bounds it renews."""
+    def _score(
+        self, items: Array, survey: Survey, examples: _Examples, weight: float, to_beat: float
+    ) -> Array:
+        """dConf for a block of items, or infinity where it is surely above `to_beat`."""
         shape = (len(items), len(examples.classes))
         confidences = survey.confidences(items) if weight < 1 else np.ones(shape, np.float32)
-        nearness = np.ones(shape, np.float32)
+        # Most items are here for their drift alone, and a fresh confidence spares the distances.
+        witness, confidence, nearness, drift = self._bounds()
+        columns = self._pool.class_ids.searchsorted(witness[items]).clip(max=shape[1] - 1)
+        confidence[items], drift[items] = confidences[np.arange(len(items)), columns], 0
+        may_win = _trust(confidence[items], weight) * nearness[items] * (1 - _ROUNDING) <= to_beat
+        scores = np.full(len(items), np.inf)
+        if may_win.any():
+            scores[may_win] = self._dconf(items[may_win], confidences[may_win], examples, weight)
+        return scores
+
+    def _dconf(self, items: Array, confidences: Array, examples: _Examples, weight: float) -> Array:
+        """The rule itself, which also gives the items new witnesses."""
+        nearness = np.ones(confidences.shape, np.float32)
         if weight > 0:
             nearness = self._class_distances(items, examples).clip(FLOOR) ** (-2 * weight)
         marginal = _trust(confidences, weight) * nearness
