@@ -23,10 +23,14 @@ PAGES = {
     "annotator": """
         GET P P/label P/label/guide P/label/answers P/label/skips
         POST P/label/turn P/label/notes
+        GET P/explore P/explore/hits P/explore/results P/explore/map P/explore/classes
+        POST P/explore/answers P/explore/queue/end
+        PUT P/explore/queue
+        DELETE P/explore/answers/{}
     """,
     "reviewer": """
         GET P/agreement P/review P/review/case
-        POST P/review/steps
+        POST P/review/steps P/explore/suspects
     """,
     "manager": """
         GET,POST P/team P/classes P/classes/{}
@@ -67,11 +71,13 @@ API = {
         POST,DELETE P/documents/{}/skip
         GET,POST P/documents/{}/notes
         PUT,DELETE P/my/queue
+        GET P/search P/documents P/map
         POST P/bulk-answers
         DELETE P/bulk-answers/{}
     """,
     "reviewer": """
         GET P/review P/agreement P/documents/{}
+        POST P/suspects
         PUT,DELETE P/documents/{}/review P/documents/{}/flags
     """,
     "manager": """

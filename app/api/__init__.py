@@ -7,6 +7,7 @@ from app.api import (
     archives,
     audits,
     classes,
+    explore,
     exports,
     imports,
     labeling,
@@ -41,6 +42,7 @@ def install(app: FastAPI) -> None:
         accounts,
         archives,
         audits,
+        explore,
         selection,
         simulations,
     ):

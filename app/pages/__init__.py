@@ -16,6 +16,7 @@ from app.pages import (
     classes,
     data,
     entry,
+    explore,
     lab,
     labeling,
     people,
@@ -46,6 +47,7 @@ ROUTERS = [
     team.router,
     reference.router,
     review.router,
+    explore.router,
 ]
 
 

@@ -20,6 +20,7 @@ class SiteLink(NamedTuple):
 # The tabs of a project.
 PROJECT_LINKS = [
     ProjectLink("Label", "/label", Action.ANSWER),
+    ProjectLink("Explore", "/explore", Action.ANSWER),
     ProjectLink("Review", "/review", Action.REVIEW),
     ProjectLink("Agreement", "/agreement", Action.REVIEW),
     ProjectLink("Classes", "/classes", Action.MANAGE),

@@ -1,10 +1,11 @@
 """Acting on documents that someone chose: label them all at once, or make them the queue."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from app.store.tables import answers, audits, documents, entries, focus, leases, skips
 from app.work.answers import Reply, namer_for, remove_classes_of
@@ -17,6 +18,9 @@ from app.work.site import Site
 from app.work.typed import clean_name
 
 MAX_SELECTION = 5000
+
+# One person's answers to an item, by the revision that ended each; None for the one that stands.
+History = dict[int | None, Row[Any]]
 
 
 @dataclass(frozen=True)
@@ -37,27 +41,38 @@ def answer_all(site: Site, access: Access, document_ids: Sequence[int], reply: R
         namer = namer_for(edit, origin=f"bulk:{edit.revision}")
         mass = reply.to_mass(namer)
         namer.mark_used(mass.mentioned())
-        _end(edit, answers.c.item.in_(items))
+        _end(edit, items)
         _add(edit, [{"item": item, "mass": dump_mass(mass)} for item in items])
         for table in (skips, leases):
             own = delete(table).filter_by(project_id=edit.project.id, user_id=edit.user_id)
             edit.connection.execute(own.where(table.c.item.in_(items)))
-        return BulkAnswer(edit.append("bulk"), len(items), len(chosen) - len(items))
+        # Naming a lone item spares the learner from reading every answer again.
+        revision = edit.append("bulk", item=items[0] if len(items) == 1 else None)
+        return BulkAnswer(revision, len(items), len(chosen) - len(items))
 
 
 def undo_answer_all(site: Site, access: Access, revision: int) -> None:
-    """Brings back the answers that it replaced. Those corrected since stay corrected."""
+    """As if it had never been given, in whatever order. Answers corrected since stay corrected."""
     with edit_project(site.db, access.project.id, access.account.id) as edit:
         own = {"project_id": edit.project.id, "user_id": edit.user_id}
         bulk = select(entries.c.revision).filter_by(**own, kind="bulk", revision=revision)
         if edit.connection.scalar(bulk) is None:
             raise NotFound(f"You gave no bulk answer at revision {revision}.")
-        if not (items := _end(edit, answers.c.revision == revision)):
-            return
-        replaced = select(answers.c.item, answers.c.mass).filter_by(**own, ended_revision=revision)
-        _add(
-            edit, [row._asdict() for row in edit.connection.execute(replaced) if row.item in items]
+        withdrawals = select(entries.c.revision, entries.c.payload).filter_by(
+            **own, kind="bulk withdrawal"
         )
+        undone = {at: payload["revision"] for at, payload in edit.connection.execute(withdrawals)}
+        if revision in undone.values():
+            return
+        ending, restored = [], []
+        for item, history in _histories(edit, revision).items():
+            standing = _original(history, None, undone)
+            if standing and standing.revision == revision:
+                ending.append(item)
+                if earlier := _original(history, revision, undone):
+                    restored.append({"item": item, "mass": earlier.mass})
+        _end(edit, ending)
+        _add(edit, restored)
         edit.append("bulk withdrawal", payload={"revision": revision})
         remove_classes_of(edit, f"bulk:{revision}")
 
@@ -79,6 +94,13 @@ def end_focus(site: Site, access: Access) -> None:
     with site.db.write() as connection:
         if connection.execute(delete(focus).filter_by(**own)).rowcount:
             connection.execute(delete(leases).filter_by(**own))
+
+
+def focus_title(site: Site, access: Access) -> str | None:
+    """What the caller chose to label first, if anything."""
+    own = select(focus.c.title).filter_by(project_id=access.project.id, user_id=access.account.id)
+    with site.db.read() as connection:
+        return connection.scalar(own)
 
 
 def _items_of(connection: Connection, project_id: int, document_ids: Sequence[int]) -> list[int]:
@@ -105,15 +127,36 @@ def _waiting_for_audit(edit: Edit) -> set[int]:
     return drawn.difference(edit.connection.scalars(answered.where(answers.c.item.in_(drawn))))
 
 
-def _end(edit: Edit, which: Any) -> set[int]:
-    """End some of the caller's standing answers, and return their items."""
+def _histories(edit: Edit, revision: int) -> dict[int, History]:
+    """For each item that was answered at this revision."""
+    touched = select(answers.c.item).filter_by(project_id=edit.project.id, revision=revision)
+    given = select(*answers.c["item", "mass", "revision", "ended_revision"]).filter_by(
+        project_id=edit.project.id, user_id=edit.user_id, source="answer"
+    )
+    histories: dict[int, History] = defaultdict(dict)
+    for row in edit.connection.execute(given.where(answers.c.item.in_(touched))):
+        histories[row.item][row.ended_revision] = row
+    return histories
+
+
+def _original(history: History, ended: int | None, undone: dict[int, int]) -> Row[Any] | None:
+    """The answer that ended then, seen through undone bulk answers and the copies they restored.
+
+    `undone` leads from each undo's revision to that of its bulk answer.
+    """
+    row = history.get(ended)
+    while row and (row.revision in undone or row.revision in undone.values()):
+        row = history.get(undone.get(row.revision, row.revision))
+    return row
+
+
+def _end(edit: Edit, items: Sequence[int]) -> None:
+    """End the caller's standing answers to these."""
     standing = update(answers).filter_by(
         project_id=edit.project.id, user_id=edit.user_id, source="answer", ended_revision=None
     )
-    ending = standing.where(which).values(ended_revision=edit.revision).returning(answers.c.item)
-    items = set(edit.connection.scalars(ending))
-    edit.count_answers(-len(items))
-    return items
+    ending = standing.where(answers.c.item.in_(items)).values(ended_revision=edit.revision)
+    edit.count_answers(-edit.connection.execute(ending).rowcount)
 
 
 def _add(edit: Edit, rows: list[dict[str, Any]]) -> None:

@@ -7,6 +7,7 @@ from app.work import erasure, simulations
 from app.work.archive import arrivals, unpacking
 from app.work.background.jobs import Job
 from app.work.corpus import builds, importing, removal
+from app.work.explore import index, maps
 from app.work.site import Site
 
 
@@ -18,9 +19,16 @@ class Task:
     on_failure: Callable[[Site, Job, str], None] | None = None
 
 
+def _remove_import(site: Site, job: Job) -> None:
+    removal.run_removal(site, job)
+    index.prune_index(site, job.project_id)
+
+
 TASKS = {
     "import": Task(importing.run_import, "corpus", on_failure=importing.fail_import),
-    "removal": Task(removal.run_removal, "corpus"),
+    "removal": Task(_remove_import, "corpus"),
+    index.INDEXING: Task(index.run_indexing, "search"),
+    maps.MAPPING: Task(maps.run_mapping, "map"),
     arrivals.UNPACKING: Task(unpacking.run_unpacking, "archives"),
     erasure.ERASURE: Task(erasure.run_erasure, "erasures"),
     builds.WORDS: Task(builds.build_words, "features"),

@@ -1,0 +1,84 @@
+"""Search, the map and suspect answers."""
+
+from typing import Annotated, Self
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from app.api.access import MayAnswer, MayReview, TheSite
+from app.api.shapes import Cursor, DocumentOut, Limit, Out, PageOut
+from app.work.explore import maps, results, search, suspects
+from app.work.explore.filters import Search
+from app.work.paging import MAX_PAGE_SIZE, PAGE_SIZE
+from app.work.typed import Id
+
+router = APIRouter(prefix="/projects/{project_id}", tags=["explore"])
+
+
+class PagedSearch(Search):
+    cursor: Cursor = None
+    limit: Limit = PAGE_SIZE
+
+
+class ResultOut(Out):
+    document: DocumentOut
+    is_answered: bool
+    is_skipped: bool
+    classes: list[str]
+    annotators: list[str]
+    predicted: str | None = Field(description="Only where suggestions may be shown.")
+
+    @classmethod
+    def of(cls, result: results.Result) -> Self:
+        names = {
+            "classes": sorted(known.name for known in result.classes),
+            "predicted": result.predicted and result.predicted.name,
+        }
+        return cls.model_validate(vars(result) | names)
+
+
+@router.get("/search")
+def find(
+    site: TheSite, access: MayAnswer, query: Annotated[PagedSearch, Query()]
+) -> PageOut[ResultOut]:
+    """A page may be short, or empty, and still have a `next`."""
+    page = search.find(site, access, query, query.cursor, query.limit)
+    return PageOut(items=look_up(site, access, page.items), next=page.next)
+
+
+@router.get("/documents")
+def look_up(
+    site: TheSite,
+    access: MayAnswer,
+    ids: Annotated[list[Id], Query(alias="id", max_length=MAX_PAGE_SIZE)],
+) -> list[ResultOut]:
+    """These documents as search results, such as those of some points on the map."""
+    return [ResultOut.of(result) for result in results.describe(site, access, ids)]
+
+
+@router.get(
+    "/map",
+    response_class=Response,
+    responses={
+        200: {"content": {"application/octet-stream": {}}},
+        202: {"description": "Being drawn; the body has its `progress`. Ask again."},
+    },
+)
+def get_map(site: TheSite, access: MayAnswer, colour: maps.Colour = "class") -> Response:
+    """13 little-endian bytes a point: uint32 document id and shade, uint16 x and y, uint8 answered.
+
+    The shade is a class's id or 0, or how unexplored the place is, from 0 to 65,535.
+    """
+    found = maps.get_map(site, access, colour)
+    if isinstance(found, maps.Unfinished):
+        return JSONResponse(vars(found), 202)
+    return Response(found, media_type="application/octet-stream")
+
+
+@router.post("/suspects")
+def flag_suspects(
+    site: TheSite, access: MayReview, limit: Limit = suspects.USUALLY_FLAGGED
+) -> suspects.Flagged:
+    """Send the answers that the others contradict most to review. None is sent twice."""
+    return suspects.flag_suspects(site, access, limit)

@@ -1,0 +1,1 @@
+"""Looking through a corpus: search, the map, and answers that the others contradict."""

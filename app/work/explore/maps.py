@@ -1,0 +1,119 @@
+"""The map: a place in the plane for each text, laid out by a job and coloured on request."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from app import features
+from app.engine.arrays import Array
+from app.features.arrays import spread
+from app.features.layout import lay_out
+from app.store.tables import documents, imports
+from app.work.background.jobs import Job
+from app.work.corpus.builds import feature_status
+from app.work.corpus.documents import IS_VISIBLE
+from app.work.explore.derived import ask_for, replacing
+from app.work.explore.sight import classes_of, unexplored, visible_answers, visible_predictions
+from app.work.model import at_desk
+from app.work.people.permissions import Access
+from app.work.problems import Conflict, Problem
+from app.work.project import Project, load_project
+from app.work.site import Site
+
+MAPPING = "mapping"
+MAX_POINTS = 100_000
+FULL = 2**16 - 1
+Colour = Literal["class", "unexplored"]
+
+POINT = np.dtype([("id", "<u4"), ("shade", "<u4"), ("x", "<u2"), ("y", "<u2"), ("answered", "u1")])
+_STORED = np.dtype([("id", "<u4"), ("item", "<u4"), ("x", "<u2"), ("y", "<u2")])
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    progress: float
+
+
+def get_map(site: Site, access: Access, colour: Colour) -> bytes | Unfinished:
+    """`POINT` records. A shade is a class's id (0 for none), or how unexplored up to `FULL`."""
+    with site.db.read() as connection:
+        path = _path(site, connection, load_project(connection, access.project.id))
+    if path is None:
+        if (status := feature_status(site, access.project.id)).state != "building":
+            raise Conflict(status.note or "This project has no documents yet.")
+        return Unfinished(0.0)
+    try:
+        stored = np.lib.format.open_memmap(path, "r")
+    except (OSError, ValueError):
+        progress, error = ask_for(site, access.project.id, MAPPING)
+        if error:
+            raise Conflict(f"The map could not be drawn. {error}") from None
+        return Unfinished(progress)
+    points = np.zeros(len(stored), POINT)
+    for name in ("id", "x", "y"):
+        points[name] = stored[name]
+    _colour(site, access, points, stored["item"].astype(np.int64), colour)
+    return points.tobytes()
+
+
+def run_mapping(site: Site, job: Job) -> None:
+    with site.db.read() as connection:
+        project = load_project(connection, job.project_id)
+        path = _path(site, connection, project)
+        if path is None:
+            return
+        try:
+            built = features.load(path.parent)
+        except features.DamagedFeatures as damage:
+            raise Problem(str(damage)) from damage
+        first_ids = _first_ids(connection, project, built.count)
+    present = np.flatnonzero(first_ids)
+    items = present[spread(len(present), MAX_POINTS)]
+    stored = np.zeros(len(items), _STORED)
+    stored["id"], stored["item"] = first_ids[items], items
+    stored["x"], stored["y"] = FULL * lay_out(built, items, partial(job.report, site.db)).T
+    for earlier in path.parent.glob("map-*"):
+        earlier.unlink(missing_ok=True)
+    with replacing(path) as file:
+        np.save(file, stored)
+
+
+def _path(site: Site, connection: Connection, project: Project) -> Path | None:
+    """Beside the features, under a name that changes when documents come or go."""
+    if project.features is None or not project.document_count:
+        return None
+    last_removal = select(func.max(imports.c.removed_revision)).filter_by(project_id=project.id)
+    name = f"map-{project.features.count}-{connection.scalar(last_removal) or 0}.npy"
+    return project.features_folder(site.config.data_dir, project.features.build) / name
+
+
+def _first_ids(connection: Connection, project: Project, count: int) -> Array:
+    """For each item below `count`, its first document's id, or 0 if it was removed."""
+    firsts = select(documents.c.item, func.min(documents.c.id)).filter_by(project_id=project.id)
+    firsts = firsts.where(documents.c.item < count, IS_VISIBLE).group_by(documents.c.item)
+    ids = np.zeros(count, np.int64)
+    for item, document_id in connection.execute(firsts.execution_options(yield_per=5000)):
+        ids[item] = document_id
+    return ids
+
+
+def _colour(site: Site, access: Access, points: Array, items: Array, colour: Colour) -> None:
+    with at_desk(site, access.project.id) as (desk, _):
+        answered = desk.backlog.answered.intersection(items.tolist())
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        given = visible_answers(connection, access, project, answered)
+    places = items.searchsorted(list(given))
+    points["answered"][places] = 1
+    if colour == "unexplored":
+        points["shade"] = FULL * unexplored(site, access, items).clip(0, 1)
+        return
+    class_ids = visible_predictions(site, access, items)
+    for place, said in zip(places, given.values(), strict=True):
+        if len(ids := classes_of(said)) == 1:
+            [class_ids[place]] = ids
+    points["shade"] = class_ids.clip(0)

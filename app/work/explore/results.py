@@ -1,0 +1,83 @@
+"""Documents as a list shows them, and what the list can be filtered on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy import select
+
+from app.store.tables import answers, documents, imports, skips, users
+from app.work.corpus.documents import IS_VISIBLE, Document
+from app.work.explore.sight import classes_of, visible_answers, visible_predictions
+from app.work.log.rules import LabelClass, load_rules
+from app.work.people.permissions import Access, Action
+from app.work.project import load_project
+from app.work.site import Site
+
+IMPORTS_SAMPLED = 20
+ROWS_SAMPLED = 50
+
+
+@dataclass(frozen=True)
+class Result:
+    document: Document
+    is_answered: bool
+    is_skipped: bool  # By the caller.
+    classes: list[LabelClass]
+    annotators: list[str]
+    predicted: LabelClass | None
+
+
+def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Result]:
+    """In the order given. Ids that this project does not have are left out."""
+    # The project is checked here: in the query, it would tempt the planner to scan the corpus.
+    fields = documents.c["id", "row", "item", "external_id", "text", "meta", "project_id"]
+    chosen = select(*fields).where(documents.c.id.in_(document_ids), IS_VISIBLE)
+    with site.db.read() as connection:
+        rows = [row for row in connection.execute(chosen) if row.project_id == access.project.id]
+    by_id = {row.id: Document.from_row(row) for row in rows}
+    found = [by_id[document_id] for document_id in document_ids if document_id in by_id]
+    items = [document.item for document in found]
+    predicted = visible_predictions(site, access, np.array(items, np.int64)).tolist()
+    own_skips = select(skips.c.item).filter_by(
+        project_id=access.project.id, user_id=access.account.id
+    )
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        known = load_rules(connection, project).classes
+        given = visible_answers(connection, access, project, items)
+        skipped = set(connection.scalars(own_skips.where(skips.c.item.in_(items))))
+    return [
+        Result(
+            document,
+            item in given,
+            item in skipped,
+            [known[class_id] for class_id in sorted(classes_of(given.get(item, [])))],
+            sorted({answer.annotator for answer in given.get(item, []) if answer.annotator}),
+            known.get(class_id),
+        )
+        for document, item, class_id in zip(found, items, predicted, strict=True)
+    ]
+
+
+def own_columns(site: Site, access: Access) -> list[str]:
+    """From the first rows of the latest imports. An import's own list names withheld ones too."""
+    published = select(imports.c.first_row).filter_by(project_id=access.project.id, state="done")
+    metas = select(documents.c.meta).filter_by(project_id=access.project.id).where(IS_VISIBLE)
+    columns: dict[str, object] = {}
+    with site.db.read() as connection:
+        latest = published.order_by(imports.c.id.desc()).limit(IMPORTS_SAMPLED)
+        for first in connection.scalars(latest).all():
+            sampled = metas.where(documents.c.row.between(first, first + ROWS_SAMPLED))
+            for meta in connection.scalars(sampled):
+                columns.update(meta or {})
+    return list(columns)
+
+
+def annotators(site: Site, access: Access) -> list[str]:
+    """The accounts by whose answers the caller may filter."""
+    if not access.may(Action.REVIEW):
+        return []
+    theirs = select(answers.c.id).filter_by(project_id=access.project.id, user_id=users.c.id)
+    with site.db.read() as connection:
+        return sorted(connection.scalars(select(users.c.name).where(theirs.exists())))

@@ -1,0 +1,70 @@
+"""What a person may be shown of the answers and the model. Lists, filters and the map ask here."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.belief import heaviest_set
+from app.engine.arrays import Array
+from app.work.auditing.frozen import NO_CLASS
+from app.work.log.rules import load_rules
+from app.work.log.standing import Answer, fuse, standing_answers
+from app.work.model import at_desk
+from app.work.people.permissions import Access, Action
+from app.work.project import Project
+from app.work.site import Site
+
+ITEMS_PER_VISIT = 2048  # To the desk, for which people who are labeling wait meanwhile.
+
+
+def visible_answers(
+    connection: Connection, access: Access, project: Project, items: Iterable[int]
+) -> dict[int, list[Answer]]:
+    """An annotator sees only their own."""
+    rules = load_rules(connection, project)
+    visible: dict[int, list[Answer]] = {}
+    sees_all = access.may(Action.REVIEW)
+    for item, given in standing_answers(
+        connection, project.id, project.revision, rules, items
+    ).items():
+        if shown := [a for a in given if sees_all or a.user_id == access.account.id]:
+            visible[item] = shown
+    return visible
+
+
+def classes_of(given: Sequence[Answer]) -> frozenset[int]:
+    """An exported row's `classes`, from these answers."""
+    if len(given) == 1 and given[0].mass is not None:  # Most items, and much quicker.
+        return heaviest_set(given[0].mass)
+    return heaviest_set(fusion.mass) if (fusion := fuse(given)) else frozenset()
+
+
+def visible_predictions(site: Site, access: Access, items: Array) -> Array:
+    """A class id or NO_CLASS for each item.
+
+    There is none in a blind project, for what an audit drew, or for an answered item, where the
+    model would only repeat the answer.
+    """
+    predicted = np.full(len(items), NO_CLASS)
+    with at_desk(site, access.project.id) as (desk, _):
+        if desk.learner is None or desk.project.settings.blind:
+            return predicted
+        predictor, features = desk.learner.predictor(), desk.learner.features
+        answered = desk.backlog.answered
+        is_shown = np.fromiter((item not in answered for item in items.tolist()), bool, len(items))
+        is_shown &= (items < desk.modelled) & ~np.isin(items, desk.backlog.audited)
+    predicted[is_shown] = predictor.predict_items(features, items[is_shown]).class_ids
+    return predicted
+
+
+def unexplored(site: Site, access: Access, items: Array) -> Array:
+    """From 0 to 1 for each item. It tells where answers are, and not what they say."""
+    found = np.ones(len(items), np.float32)
+    for start in range(0, len(items), ITEMS_PER_VISIT):
+        with at_desk(site, access.project.id) as (desk, _):
+            if desk.learner:
+                part = items[start : start + ITEMS_PER_VISIT]
+                places = np.flatnonzero(part < desk.modelled)
+                found[start + places] = desk.learner.unexplored(part[places])
+    return found
