@@ -33,5 +33,6 @@ export async function request(method, url, body) {
     throw new Refusal(0, UNREACHABLE);
   }
   if (reply.ok) return text ? JSON.parse(text) : null;
-  throw new Refusal(reply.status, sentenceOf(reply.status, reply.headers.get("content-type"), text));
+  const { status, headers } = reply;
+  throw new Refusal(status, sentenceOf(status, headers.get("content-type"), text));
 }

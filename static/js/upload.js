@@ -16,7 +16,8 @@ function fail(sentence) {
 function upload() {
   const [file] = input.files;
   if (!file) return;
-  if (file.size > Number(form.dataset.maxBytes)) return fail(`“${file.name}” is past the size limit.`);
+  const limit = Number(form.dataset.maxBytes);
+  if (file.size > limit) return fail(`“${file.name}” is past the limit of ${limit / 2 ** 30} GB.`);
   sending?.abort();
   const request = (sending = new XMLHttpRequest());
   request.upload.onprogress = ({ loaded, total }) => {
@@ -44,5 +45,6 @@ form.addEventListener("reset", () => {
   panel.hidden = true;
 });
 for (const type of ["dragenter", "dragleave", "drop"]) {
-  input.addEventListener(type, () => input.parentNode.classList.toggle("is-over", type === "dragenter"));
+  const isOver = type === "dragenter";
+  input.addEventListener(type, () => input.parentNode.classList.toggle("is-over", isOver));
 }

@@ -164,6 +164,18 @@ def test_a_set_with_a_confidence_is_given_by_touch(visitors, server, annotator):
     assert own["answer"] == {"classes": ["billing", "refund"], "except": [], "confidence": 0.75}
 
 
+def test_a_refused_answer_says_why_and_keeps_the_document_and_what_was_typed(page, admin):
+    project = admin.new_project(["first", "second"])
+    screen = Screen(page, project)
+    shown = screen.text
+    project.ok("PATCH", json={"classes_closed": True})
+    screen.press("too late", "Enter")
+    expect(screen.receipt).to_contain_text("“too late” is not on it")
+    expect(page.get_by_text("No class matches")).to_be_visible()
+    expect(screen.field).to_have_value("too late")
+    assert screen.text == shown
+
+
 def test_guidelines_and_a_flag_are_one_key_away(screen, corpus):
     page = screen.page
     corpus.ok("PATCH", json={"guidelines": "Name <b>one</b> topic."})

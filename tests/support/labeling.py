@@ -1,5 +1,7 @@
 """The labeling screen, as a person at it sees it."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -24,7 +26,7 @@ class Screen:
         return self.page.get_by_role("group", name="All classes").get_by_role("option", name=name)
 
     def button(self, name):
-        return self.page.get_by_role("button", name=name)
+        return self.page.get_by_role("button", name=re.compile(f"^{name}"))
 
     def press(self, *keys):
         """A key's name, such as "Shift+Enter", is pressed; anything else is typed."""

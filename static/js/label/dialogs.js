@@ -23,7 +23,8 @@ export function openNote(url, documentId) {
 }
 
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.querySelector("button").click();
+  const isChord = event.ctrlKey || event.metaKey;
+  if (isChord && event.key === "Enter") form.querySelector("button").click();
 });
 
 form.addEventListener("submit", async (event) => {

@@ -28,10 +28,11 @@ export function bindKeys(field, commands) {
     if (event.repeat && (key === "Enter" || (isText && isEmpty))) return event.preventDefault();
     if ((key === "Enter" || key === " ") && target.closest("a, button, summary")) return;
 
+    const arrow = !isModified(event) && ARROWS[key];
     let act;
     if (key in PAGES) act = () => commands.scroll(PAGES[key]);
     else if (isEmpty && isChord && isZ(event)) act = once(event, commands.undo);
-    else if (isEmpty && key in ARROWS && !isModified(event)) act = once(event, commandOf(ARROWS[key]));
+    else if (isEmpty && arrow) act = once(event, commandOf(arrow));
     else if (isEmpty && key === "Enter" && commands.enter()) act = () => {};
     if (act) {
       event.preventDefault();
@@ -60,7 +61,8 @@ export function bindKeys(field, commands) {
   field.addEventListener("compositionend", readSign);
   for (const button of buttons) {
     keepFocus(button);
-    button.addEventListener("click", (click) => isEcho(click) || commands[button.dataset.command]());
+    const command = commands[button.dataset.command];
+    button.addEventListener("click", (click) => isEcho(click) || command());
   }
   instant.checked = localStorage.getItem(INSTANT_DIGITS) === "true";
   instant.addEventListener("change", () => localStorage.setItem(INSTANT_DIGITS, instant.checked));

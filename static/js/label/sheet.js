@@ -14,7 +14,12 @@ const ownAnswer = document.getElementById("own-answer");
 
 const cells = (pairs) =>
   pairs.map(([name, value]) =>
-    element("div", {}, element("dt", { dir: "auto" }, name), element("dd", { class: "prose" }, value)),
+    element(
+      "div",
+      {},
+      element("dt", { dir: "auto" }, name),
+      element("dd", { class: "prose" }, value),
+    ),
   );
 
 function drawDocument({ text, record }) {

@@ -65,7 +65,7 @@ export class ClassPicker {
     const reserved = suggests ? Math.min(classes.length, SUGGESTION_ROWS) : 0;
     this.#root.style.setProperty("--suggestion-rows", reserved);
     this.#root.classList.toggle("suggests", reserved > 0);
-    this.field.placeholder = isClosed ? "Type a class or its number" : "Type a class, or a new name";
+    this.field.placeholder = isClosed ? "Type a class" : "Type a class, or a new name";
     this.#filter();
   }
 
@@ -186,6 +186,8 @@ export class ClassPicker {
   }
 
   #markMembers() {
-    for (const row of this.#rows) row.classList.toggle("is-member", this.#members.has(row.choice.key));
+    for (const row of this.#rows) {
+      row.classList.toggle("is-member", this.#members.has(row.choice.key));
+    }
   }
 }

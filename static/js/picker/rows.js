@@ -29,8 +29,9 @@ export function optionRow(choice, mark, score) {
 export function inBlocks(rows) {
   const blocks = [];
   for (let start = 0; start < rows.length; start += BLOCK_ROWS) {
-    const block = element("div", { class: "option-block" }, ...rows.slice(start, start + BLOCK_ROWS));
-    block.style.setProperty("--rows", block.children.length);
+    const some = rows.slice(start, start + BLOCK_ROWS);
+    const block = element("div", { class: "option-block" }, ...some);
+    block.style.setProperty("--rows", some.length);
     blocks.push(block);
   }
   return blocks;
