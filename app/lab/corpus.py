@@ -151,8 +151,7 @@ def _corpus_of(name: str, layout: Layout, records: Iterable[Record]) -> Corpus:
 def _item(record: Record, layout: Layout) -> Item:
     if layout.kind == "text":
         return record.text
-    cells = ((name, record.meta.get(name)) for name in layout.feature_columns)
-    return {name: "" if cell is None else str(cell) for name, cell in cells}
+    return features.feature_cells(record.meta, layout.feature_columns)
 
 
 def _label(answers: Iterable[ImportedAnswer], classes: ClassNames) -> int | None:

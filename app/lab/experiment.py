@@ -84,7 +84,7 @@ def run_plan(
             for setup in plan.setups(seed):
                 trial = Trial(corpus, features, setup, split, annotator)
                 run = trial.play(budget, scored_at, lambda: progress(next(asked) / total))
-                name = setup.strategy + (f", {setup.classifier}" if names_classifiers else "")
+                name = setup.strategy + (f" ({setup.classifier})" if names_classifiers else "")
                 runs[name].append(run)
     return dict(runs)
 

@@ -36,6 +36,11 @@ def table_of(result: Result) -> Table:
     notes = list(result.notes)
     if any(cell.value.startswith("≥") for cells in rows.values() for cell in cells):
         notes.append("≥ marks a lower bound: some runs ended before they found every class.")
+    if alike := [each.name for each in result.contenders if _ignores_the_seed(result, each)]:
+        notes.append(
+            f"Every seed gave {_in_words(alike)} the same picks, so an interval of zero says "
+            "nothing about other documents. A protocol that holds some out does vary them."
+        )
     return Table(caption, _verdict(result), result.measures, rows, notes)
 
 
@@ -73,5 +78,15 @@ def _verdict(result: Result) -> str | None:
         return f"{lead} One run cannot tell that from chance."
     close = [name for name, p in p_values.items() if p is None or p >= SIGNIFICANCE]
     if close:
-        return f"{lead} Its lead over {'; '.join(close)} may be chance."
-    return f"{lead} Its lead over {'; '.join(p_values)} is significant at 5%."
+        return f"{lead} Its lead over {_in_words(close)} may be chance."
+    return f"{lead} Its lead over {_in_words(list(p_values))} is significant at 5%."
+
+
+def _ignores_the_seed(result: Result, contender: Contender) -> bool:
+    pair = (contender.strategy, contender.classifier)
+    own = [run.picks for run in result.runs if (run.strategy, run.classifier) == pair]
+    return len(own) > 1 and all(picks == own[0] for picks in own)
+
+
+def _in_words(names: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

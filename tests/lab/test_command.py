@@ -37,7 +37,7 @@ def test_the_command_prints_a_table_and_writes_a_report(server, tmp_path):
         *("--classifier", "knn", "--classifier", "eknn", "--report", tmp_path / "report.html"),
     )
     assert "Balanced accuracy" in done.stdout, done.stderr
-    assert "d-confidence-coverage, eknn" in done.stdout
+    assert "d-confidence-coverage (eknn)" in done.stdout
     assert (tmp_path / "report.html").read_text().count("<polyline") == 5
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -167,3 +168,10 @@ def test_the_verdict_tells_a_real_lead_from_chance(table):
         "Best by discovery: farthest-first. Its lead over random is significant at 5%."
     )
     assert verdict("d-confidence", "farthest-first", seeds=2).endswith("may be chance.")
+
+
+def test_runs_that_the_seed_did_not_vary_are_pointed_out(table):
+    result = quietly(table[0], strategies=["random"], budget=5, seeds=2)
+    assert not any("same picks" in note for note in table_of(result).notes)
+    twins = replace(result, runs=[result.runs[0]] * 2)
+    assert "Every seed gave random the same picks" in table_of(twins).notes[-1]
