@@ -38,7 +38,7 @@ def git_url(_folder):
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_firsthit_serves_pages_and_labels_the_demo(programs, source, tmp_path):
     run(programs / "pip", "uninstall", "--yes", "firsthit")
-    run(programs / "pip", "install", "--no-compile", source(tmp_path / "dist"))
+    run(programs / "pip", "install", source(tmp_path / "dist"))
 
     with Server(tmp_path / "data", executable=programs / "firsthit") as server:
         browser = httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False)

@@ -32,7 +32,7 @@ class Corpus:
 
 
 def large_corpus(rows: int) -> Corpus:
-    """Short requests in 60 classes, and at the very end six news stories of a class of their own."""
+    """Short requests in 60 classes, and last of all six news stories of another class."""
     command = [sys.executable, PEERS / "large_corpus.py", str(rows - NEEDLES)]
     made = subprocess.run(command, capture_output=True, check=True).stdout.decode()
     pairs = [(row["text"], row["label"]) for row in csv.DictReader(io.StringIO(made, newline=""))]

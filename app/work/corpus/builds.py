@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 from app import features
 from app.store.tables import documents, jobs
 from app.work.background.jobs import UNFINISHED, Job, enqueue
+from app.work.corpus.executors import feature_executor
 from app.work.desk.desk import Desk
 from app.work.log.edit import edit_project
 from app.work.people.permissions import Access
@@ -123,7 +124,9 @@ def append_features(site: Site, job: Job) -> None:
         if project.features is None:
             raise features.DamagedFeatures("They were discarded.")
         folder = project.features_folder(site.config.data_dir, project.features.build)
-        features.extend(folder, _Items(site, project), progress=partial(job.report, site.db))
+        with feature_executor(site.config, embeds=project.features.encoder != LEXICAL) as executor:
+            progress = partial(job.report, site.db)
+            features.extend(folder, _Items(site, project), executor=executor, progress=progress)
     except features.DamagedFeatures:
         _build(site, job, LEXICAL)
     except features.EncoderUnavailable as error:
@@ -139,14 +142,16 @@ def _build(site: Site, job: Job, encoder: str) -> None:
     _clear_all_but(in_use, folder.parent)
     has_words = old and old.setting == LEXICAL and old.fitted_count == project.item_count
     try:
-        features.build(
-            folder,
-            _Items(site, project),
-            kind=project.kind,
-            encoder=encoder,
-            words_from=in_use if has_words and encoder != LEXICAL else None,
-            progress=partial(job.report, site.db),
-        )
+        with feature_executor(site.config, embeds=encoder != LEXICAL) as executor:
+            features.build(
+                folder,
+                _Items(site, project),
+                kind=project.kind,
+                encoder=encoder,
+                words_from=in_use if has_words and encoder != LEXICAL else None,
+                executor=executor,
+                progress=partial(job.report, site.db),
+            )
     except Exception:
         shutil.rmtree(folder, ignore_errors=True)  # On a full disk, answers need the room.
         raise

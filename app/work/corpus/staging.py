@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Table, delete, insert, select
 
 from app.belief import Focal, Mass
 from app.formats import ImportedAnswer, Record, text_key
+from app.store.bulk import insert_tuples
 from app.store.database import Database
 from app.store.tables import answers, classes, documents, imports, items, now
 from app.work.log.edit import Edit, edit_project
@@ -21,6 +22,10 @@ from app.work.project import Project
 # Small enough that someone's answer never waits long for the write lock.
 ROWS_PER_BATCH = 1000
 CHARACTERS_PER_BATCH = 1_000_000
+_DOCUMENT_COLUMNS = (
+    *("project_id", "import_id", "row", "item"),
+    *("external_id", "text", "meta", "withheld"),
+)
 
 
 def batches(records: Iterator[Record]) -> Iterator[list[Record]]:
@@ -59,29 +64,20 @@ class Stage:
     def add(self, batch: list[Record]) -> None:
         batch = self._without_repeats(batch)
         positions = self._positions(batch)
-        rows: list[dict[str, Any]] = []
-        for record, item in zip(batch, positions, strict=True):
-            withheld = _withheld(record)
-            if record.meta or withheld:
-                self.meta_columns.update(dict.fromkeys([*record.meta, *withheld]))
-            rows.append(
-                {
-                    "project_id": self._project.id,
-                    "import_id": self._import_id,
-                    "row": self._project.row_count + self.rows + len(rows),
-                    "item": item,
-                    "external_id": record.external_id,
-                    "text": record.text,
-                    "meta": record.meta or None,
-                    "withheld": withheld or None,
-                }
-            )
+        owner, first_row = (self._project.id, self._import_id), self._project.row_count + self.rows
+        rows = []
+        for row, (record, item) in enumerate(zip(batch, positions, strict=True), first_row):
+            meta, withheld = record.meta, _withheld(record)
+            if meta or withheld:
+                self.meta_columns.update(dict.fromkeys([*meta, *withheld]))
+            content = record.external_id, record.text, _as_json(meta), _as_json(withheld)
+            rows.append((*owner, row, item, *content))
         self._name_classes(batch)
         given = list(self._answers(batch, positions))
         with self._transaction() as edit:
-            for table, values in ((documents, rows), (answers, given)):
-                if values:
-                    edit.connection.execute(insert(table), values)
+            insert_tuples(edit.connection, documents, _DOCUMENT_COLUMNS, rows)
+            if given:
+                edit.connection.execute(insert(answers), given)
         self.rows += len(rows)
         self.answers += len(given)
 
@@ -89,12 +85,10 @@ class Stage:
         """Items go in last and in key order, which touches a fraction of the index's pages."""
         digests = sorted(self.new_items)
         for start in range(0, len(digests), 2 * ROWS_PER_BATCH):
-            values = [
-                {"project_id": self._project.id, "digest": digest, "item": self.new_items[digest]}
-                for digest in digests[start : start + 2 * ROWS_PER_BATCH]
-            ]
+            some = digests[start : start + 2 * ROWS_PER_BATCH]
+            rows = [(self._project.id, digest, self.new_items[digest]) for digest in some]
             with self._transaction() as edit:
-                edit.connection.execute(insert(items), values)
+                insert_tuples(edit.connection, items, ("project_id", "digest", "item"), rows)
 
     def _without_repeats(self, batch: list[Record]) -> list[Record]:
         ids = [record.external_id for record in batch if record.external_id is not None]
@@ -216,6 +210,10 @@ def _withheld(record: Record) -> dict[str, Any]:
     if record.skipped_by:
         return record.withheld | {"skipped_by": list(record.skipped_by)}
     return record.withheld
+
+
+def _as_json(cells: dict[str, Any]) -> str | None:
+    return orjson.dumps(cells).decode() if cells else None
 
 
 def _fingerprint(text: str, meta: dict[str, Any]) -> bytes:

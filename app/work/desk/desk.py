@@ -80,6 +80,11 @@ class Desk:
         elif project.revision > since:
             self._read_tail(connection, since)
 
+    def warm_up(self) -> None:
+        """Load the encoder, so that the first new class name does not wait for it. Any thread."""
+        if self.features and self.features.kind == "text":
+            self.features.transform.apply([""])
+
     def suggest(self, connection: Connection, item: int, limit: int) -> list[tuple[int, float]]:
         """Class ids and scores. The item's own answers are left out, lest they be given away."""
         if self.learner is None or item >= self.modelled:

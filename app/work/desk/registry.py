@@ -33,7 +33,7 @@ class Desks:
         self._db = db
         self._data_dir = data_dir
         self._seats: dict[int, _Seat] = {}
-        self._saver = ThreadPoolExecutor(1, thread_name_prefix="checkpoints")
+        self._aside = ThreadPoolExecutor(1, thread_name_prefix="desks")  # For what nobody waits on.
 
     @contextmanager
     def lend(self, project_id: int) -> Iterator[tuple[Desk, Connection]]:
@@ -48,6 +48,7 @@ class Desks:
             else:
                 del desk  # Frees the old learner before the new one is made.
                 desk = Desk(connection, project, self._data_dir)
+                self._aside.submit(desk.warm_up)
             if project.revision - desk.checkpoint_revision >= REVISIONS_PER_CHECKPOINT:
                 self._save(desk, connection)
             try:
@@ -80,8 +81,8 @@ class Desks:
     def close(self) -> None:
         for project_id in self.in_memory():
             self.put_away(project_id)
-        self._saver.shutdown()
+        self._aside.shutdown()
 
     def _save(self, desk: Desk, connection: Connection) -> None:
         if checkpoint := desk.checkpoint(connection):
-            self._saver.submit(checkpoint.save)
+            self._aside.submit(checkpoint.save)
