@@ -56,6 +56,10 @@ class Learner:
         self._checked([item])
         self._pool.set_skipped(int(item), skipped)
 
+    def set_aside(self, items: ArrayLike) -> None:
+        """Pick none of these, in place of those set aside before. Checkpoints do not keep it."""
+        self._pool.set_aside(self._checked(items))
+
     def remove(self, items: Iterable[int]) -> None:
         """Forget these items and their answers, for good."""
         if gone := self._checked(list(items)).tolist():

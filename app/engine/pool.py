@@ -82,7 +82,7 @@ class Pool:
         self.names: dict[int, str] = {}
         self.version = 0
         self.recent: deque[int] = deque(maxlen=_RECENT)
-        self.is_example = self.is_dismissed = self.is_closed = np.zeros(0, bool)
+        self.is_example = self.is_dismissed = self.is_closed = self._is_aside = np.zeros(0, bool)
         self.grow(features)
         # Most answers are alike, so 100,000 of them share a few hundred objects.
         self._distinct: dict[frozenset[tuple[Focal, float]], Answer] = {}
@@ -92,6 +92,7 @@ class Pool:
         self.is_example = with_room(self.is_example, features.count)
         self.is_dismissed = with_room(self.is_dismissed, features.count)
         self.is_closed = with_room(self.is_closed, features.count)
+        self._is_aside = with_room(self._is_aside, features.count)
         self.version += 1
 
     def open_items(self, held: Array) -> Array:
@@ -132,6 +133,15 @@ class Pool:
             del self.skipped[item]
         self._touch(item)
 
+    def set_aside(self, items: Array) -> None:
+        is_aside = np.zeros_like(self._is_aside)
+        is_aside[items] = True
+        if not np.array_equal(is_aside, self._is_aside):
+            self._is_aside = is_aside
+            self.is_closed = self.is_example | self.is_dismissed | is_aside
+            self.is_closed[integers(self.removed)] = True
+            self.version += 1
+
     def remove(self, items: Collection[int]) -> list[Change]:
         for item in items:
             self.set_skipped(item, False)
@@ -162,7 +172,8 @@ class Pool:
     def _touch(self, item: int) -> None:
         self.is_example[item] = is_example = item in self.examples
         self.is_dismissed[item] = is_dismissed = item in self.blanks or item in self.skipped
-        self.is_closed[item] = is_example or is_dismissed or item in self.removed
+        is_unwanted = item in self.removed or self._is_aside[item]
+        self.is_closed[item] = is_example or is_dismissed or is_unwanted
         self.recent.append(item)
         self.version += 1
 

@@ -95,6 +95,18 @@ def test_a_removed_item_takes_no_late_answer():
     assert learner.suggest(1) == []
 
 
+def test_items_set_aside_are_not_picked_but_can_be_answered_and_come_back():
+    learner = Learner(FEATURES, Setup())
+    learner.set_aside(range(1, 60))
+    assert learner.pick().item == 0
+    learner.learn({0: fused(1), 59: fused(2)})
+    assert learner.pick() is None
+    assert {class_id for class_id, _ in learner.suggest(1)} == {1, 2}
+    assert Learner.restore(FEATURES, Setup(), learner.checkpoint()).pick() is not None
+    learner.set_aside([])
+    assert learner.pick().item not in (0, 59)
+
+
 def test_unexplored_falls_where_an_answer_lands_and_rises_when_it_is_withdrawn():
     learner, alike = Learner(FEATURES, Setup()), LABELS[0] == LABELS
     learner.learn({0: fused(1)})

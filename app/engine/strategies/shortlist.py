@@ -57,7 +57,8 @@ class Shortlisted(Strategy):
 
     def pick(self, held: Array) -> Pick | None:
         survey = self._context.survey()
-        if self._version != self._pool.version or not np.array_equal(held, self._held):
+        is_current = self._version == self._pool.version and np.array_equal(held, self._held)
+        if self._winner < 0 or not is_current:
             self._winner = self._take_turn(survey, held)
             self._version, self._held = self._pool.version, held
         return None if self._winner < 0 else Pick(self._winner, self._reason(self._winner, survey))

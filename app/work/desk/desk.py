@@ -44,15 +44,11 @@ class Desk:
         self.is_damaged = False
         self.checkpoint_revision = 0
         self._named_by: Rules | None = None
+        self._is_auto_labeled = np.zeros(0, bool)
         self._load_features()
         if not self._restore(connection):
             self.learner = self.features and Learner(self.features, project.settings.setup)
             self._read_everything(connection)
-        rules = load_rules(connection, project)
-        labels = auto_labels(connection, project.auto_labeling, rules, project.item_count)
-        self._is_auto_labeled = labels != NO_CLASS
-        if self.learner:
-            self.learner.remove(np.flatnonzero(self._is_auto_labeled[: self.modelled]))
 
     @property
     def modelled(self) -> int:
@@ -63,10 +59,10 @@ class Desk:
         return item < len(self._is_auto_labeled) and bool(self._is_auto_labeled[item])
 
     def fits(self, project: Project) -> bool:
-        """False once the project has other features, another engine or other auto-labels."""
+        """False once the project has other features, or another strategy or classifier."""
 
         def basis(of: Project) -> object:
-            return of.features and of.features.build, of.settings.setup, of.auto_labeling
+            return of.features and of.features.build, of.settings.setup
 
         return basis(project) == basis(self.project)
 
@@ -126,6 +122,7 @@ class Desk:
         self.learner = Learner.restore(self.features, self.project.settings.setup, saved.learner)
         self.backlog = Backlog.from_json(saved.backlog)
         self.checkpoint_revision = saved.revision
+        self._set_auto_labeled_aside(connection)
         self._read_tail(connection, saved.revision)
         return True
 
@@ -148,9 +145,17 @@ class Desk:
                 self.backlog.gone.update(range(start, stop))
         draws = select(audits.c.draws).filter_by(project_id=self.project.id, closed_revision=None)
         self.backlog.audited = [item for item, _, _ in connection.scalar(draws) or ()]
+        self._set_auto_labeled_aside(connection)
         self._read(connection, None)
         if self.learner and self.backlog.gone:
             self.learner.remove([item for item in self.backlog.gone if item < self.modelled])
+
+    def _set_auto_labeled_aside(self, connection: Connection) -> None:
+        project, rules = self.project, load_rules(connection, self.project)
+        labels = auto_labels(connection, project.auto_labeling, rules, project.item_count)
+        self._is_auto_labeled = labels != NO_CLASS
+        if self.learner:
+            self.learner.set_aside(np.flatnonzero(self._is_auto_labeled[: self.modelled]))
 
     def _read(self, connection: Connection, items: Collection[int] | None) -> None:
         """Bring these items, or all, up to the project's revision."""
