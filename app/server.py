@@ -54,7 +54,9 @@ def create_app(site: Site) -> FastAPI:
     app.add_api_route("/healthz", health, tags=["health"])
     api.install(app)
     pages.install(app)
-    for kind in (problems.Problem, StoreFault, HTTPException, RequestValidationError, Exception):
+    # What only `Exception` catches is logged by the server, which then drops the connection.
+    expected = (problems.Problem, StoreFault, OSError, HTTPException, RequestValidationError)
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, refuse)
     return app
 
@@ -80,6 +82,8 @@ def refuse(request: Request, error: Exception) -> Response:
         logging.getLogger(__name__).error("%s (%s)", fault, driver_words(error))
     else:
         status, sentence = 500, "The server met an error of its own. Its log says more."
+        if isinstance(error, OSError):
+            logging.getLogger(__name__).error("A request failed", exc_info=error)
     if not api.serves(request):
         return pages.error_response(request, status, sentence)
     if status == 401:
