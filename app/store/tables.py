@@ -94,6 +94,7 @@ users = _numbered(
     _required("name", Text),
     _required("name_key", Text, unique=True),
     Column("password_hash", Text),
+    Column("sign_on_digest", Text, unique=True),  # Of an OpenID issuer and subject.
     _required("is_admin", Boolean, default=False),
     _required("is_disabled", Boolean, default=False),
     _created(),
@@ -319,4 +320,35 @@ audits = _numbered(
     _required("draws", JSON),  # [[item, class, score], ...]
     _created(),
     _required("predictions", LargeBinary),
+)
+
+# Telling other programs
+
+webhooks = _numbered(
+    "webhooks",
+    _project(index=True),
+    _required("url", Text),
+    _required("secret", Text),  # Kept as it is, because it signs.
+    _required("events", JSON),
+    _required("revision", Integer),  # The log up to here has become deliveries.
+    _required("last_audit_id", Integer),  # Likewise the audits.
+    _required("due_at", Moment, default=now),  # Later while a server holds it, or a retry waits.
+    Column("holder", Text),
+    _created(),
+)
+
+deliveries = _numbered(
+    "deliveries",
+    _project(index=True),
+    _required("webhook_id", ForeignKey("webhooks.id", ondelete="CASCADE")),
+    _required("uid", Text),
+    _required("event", Text),
+    _required("subject_id", BigInteger),  # No body is kept, so erasures need not look here.
+    _required("revision", Integer),
+    _required("state", Text, default="waiting"),
+    _required("attempts", Integer, default=0),
+    Column("outcome", Text),
+    Column("attempted_at", Moment),
+    _created(),
+    Index(None, "webhook_id", "state", "id"),
 )

@@ -28,6 +28,8 @@ LEFT_OUT = {
     "jobs": "Features are built again.",
     "leases": "They last minutes.",
     "focus": "It is one person's place in the queue.",
+    "webhooks": "No secret leaves.",
+    "deliveries": "They belong to webhooks.",
 }
 # Columns of the project's row that mean nothing elsewhere.
 LOCAL_COLUMNS = ("id", "uid", "rules_stamp", "features", "is_hidden")
