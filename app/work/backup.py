@@ -1,6 +1,7 @@
 """A whole installation to a file, and back into either kind of database."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from app.store.upkeep import NUMBERED, last_id, set_last_id
 from app.work.corpus.builds import plan_all_features
 from app.work.people.accounts import lock_accounts
 from app.work.problems import Conflict, Invalid
+from app.work.project import project_folder
 from app.work.site import Site, new_epoch
 
 FORMAT = Format(name="Firsthit backup", version=1)
@@ -61,6 +63,11 @@ def restore_backup(site: Site, backup: Copy) -> None:
                     connection.execute(insert(table), batch)
             _continue_ids(connection, backup.facts["last_ids"])
             _forget_what_was_not_copied(connection)
+            # A data folder that is used again can hold indexes of rows that the backup lacks.
+            for uid in connection.scalars(select(projects.c.uid)):
+                if not uid.isalnum():
+                    raise BadCopy("A project in this backup has an impossible folder name.")
+                shutil.rmtree(project_folder(site.config.data_dir, uid), ignore_errors=True)
     except IntegrityError as error:
         raise BadCopy("The rows of this backup do not fit together.") from error
     plan_all_features(site)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.store.tables import metadata
+from app.store.tables import metadata, users
 from app.work.archive.contents import PROJECT_TABLES
 from app.work.erasure import PERSONAL_TABLES
 from tests.support.history import SECRET_WORD, texts, unpack
@@ -66,6 +66,10 @@ def test_a_project_deleted_in_mid_build_leaves_no_files(server, admin):
 def test_an_erased_account_is_gone_and_its_answers_stay(server, admin):
     name = "Wilhelmina"
     person = server.account(name, password=PASSWORD)
+    site = server.open_site()
+    with site.db.write() as connection:
+        connection.execute(users.update().filter_by(name=name).values(sign_on_digest="her-sign-on"))
+    site.close()
     project = admin.new_project(list(texts(6)))
     theirs = project.join(person)
     theirs.answer(document := theirs.take(), "fruit")
@@ -79,7 +83,7 @@ def test_an_erased_account_is_gone_and_its_answers_stay(server, admin):
 
     wait_until_wiped(admin, admin.ok("DELETE", f"/accounts/{name}"))
     assert traces_of(name, server) == traces_of(name.lower(), server) == []
-    assert traces_of("$argon2", server) == []
+    assert traces_of("$argon2", server) == traces_of("her-sign-on", server) == []
     assert person.get("/me").status_code == 401
     [note] = project.ok("GET", f"/documents/{document['id']}/notes")
     assert note["author"].startswith("anonymous-")

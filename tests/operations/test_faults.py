@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -117,12 +118,17 @@ def test_a_full_disk_refuses_truthfully_and_recovers(small_disk):
             limits = (limit, resource.RLIM_INFINITY)
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
         elif is_full:
-            with (folder / "ballast").open("wb") as ballast:
-                os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(folder).free)
+            with suppress(OSError), (folder / "ballast").open("ab") as ballast:
+                ballast.write(bytes(shutil.disk_usage(folder).total))
         else:
             (folder / "ballast").unlink()
 
-    with Server(folder) as server:
+    def has_failed(upload):
+        return project.ok("GET", f"/imports/{upload['id']}")["state"] == "failed"
+
+    server = Server(folder)
+    server.log = folder.with_name("server.log")
+    with server:
         project, crew = staffed(server, server.account(admin=True))
         project.wait_for_features()
         with crew:
@@ -134,6 +140,13 @@ def test_a_full_disk_refuses_truthfully_and_recovers(small_disk):
             assert project.export()
             set_full(False)
             crew.wait_for_more(5)
+            if is_mounted:  # A limit on the server's files would not bind a running worker.
+                upload = project.start_upload(large_file())
+                in_mid_work(server, imports, lambda: set_full(True))
+                wait_for(lambda: "held up" in server.log.read_text() or has_failed(upload))
+                set_full(False)
+                assert project.wait_for_import(upload["id"])["error"] == faults.FULL
+                assert project.upload(large_file())["added"] == LARGE
         assert all(status == 507 and "disk" in body for status, body in crew.refusals)
         crew.assert_nothing_lost(project)
 

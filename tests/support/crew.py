@@ -41,7 +41,8 @@ class Crew:
         stored = {(a["annotator"], r["row"]): a["classes"][0] for r in rows for a in r["answers"]}
         assert self.acknowledged
         assert self.acknowledged.items() <= stored.items()
-        assert len(stored) == len(rows) == project.get()["answers"]
+        assert {len(row["answers"]) for row in rows} == {1}
+        assert len({row["text"] for row in rows}) == project.get()["answers"]
 
     def _label(self, view):
         revision = 0

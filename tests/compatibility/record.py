@@ -1,0 +1,39 @@
+"""Record this version's files and interfaces: `python -m tests.compatibility.record`.
+
+Run it for each release. It writes releases/VERSION, and leaves the earlier folders alone.
+"""
+
+import gzip
+import json
+import sqlite3
+import tempfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.compatibility.promises import PINS, RELEASES
+from tests.support.history import make_history, portrait
+from tests.support.server import Server
+
+
+def record(folder, scratch):
+    folder.mkdir(parents=True, exist_ok=True)
+    with Server(scratch) as server:
+        admin = server.account("keeper", admin=True)
+        project = make_history(admin, server.account("Zoë"), server.account("second"))
+        expected = json.dumps(portrait(project), ensure_ascii=False).encode()
+        archive = project.request("GET", "/archive").raise_for_status().content
+    (folder / "expected.json.gz").write_bytes(gzip.compress(expected, mtime=0))
+    (folder / "archive.zip").write_bytes(archive)
+    server.run("backup", folder / "backup.zip").check_returncode()
+    with closing(sqlite3.connect(scratch / "firsthit.db")) as database:
+        database.execute("VACUUM INTO ?", [str(scratch / "whole.db")])
+    whole = (scratch / "whole.db").read_bytes()
+    (folder / "firsthit.db.gz").write_bytes(gzip.compress(whole, mtime=0))
+    for name, promises in PINS.items():
+        (folder / name).write_text("".join(f"{line}\n" for line in sorted(promises())), "utf-8")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        record(RELEASES / version("firsthit"), Path(temporary))

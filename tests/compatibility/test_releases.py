@@ -1,0 +1,78 @@
+"""What each release wrote must still open, and what it offered must still be there."""
+
+import gzip
+import json
+
+import pytest
+
+from app.work.people import accounts, tokens
+from tests.compatibility.promises import PINS, RELEASES, promises_in
+from tests.support.history import portrait, unpack
+from tests.support.server import Client, ProjectClient, Server
+
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
+
+
+def known_part(today, then):
+    """`today` without the fields that were added since."""
+    if isinstance(today, dict) and isinstance(then, dict):
+        return {key: known_part(today[key], then[key]) for key in today.keys() & then.keys()}
+    if isinstance(today, list) and isinstance(then, list) and len(today) == len(then):
+        return list(map(known_part, today, then))
+    return today
+
+
+def assert_whole(project, release):
+    expected = json.loads(gzip.decompress((release / "expected.json.gz").read_bytes()))
+    assert known_part(portrait(project), expected) == expected
+
+
+def keeper_of(server):
+    site = server.open_site()
+    _, token = tokens.create_token(site, accounts.get_account(site, "keeper"), "test")
+    site.close()
+    return Client(server.url, token, "keeper")
+
+
+@pytest.mark.once
+@each_release
+def test_its_database_opens_whole(release, tmp_path):
+    database = gzip.decompress((release / "firsthit.db.gz").read_bytes())
+    (tmp_path / "firsthit.db").write_bytes(database)
+    with Server(tmp_path) as server:
+        project = ProjectClient(keeper_of(server), 1)
+        assert_whole(project, release)
+        project.wait_for_features()
+        answers = project.get()["answers"]
+        project.answer({"id": project.ok("GET", "/review")["items"][0]["document"]["id"]}, "birds")
+        assert project.get()["answers"] == answers + 1
+
+
+@each_release
+def test_its_backup_and_its_archive_open_whole(release, tmp_path):
+    server = Server(tmp_path)
+    assert server.run("restore", release / "backup.zip").stderr == ""
+    with server:
+        admin = keeper_of(server)
+        assert_whole(ProjectClient(admin, 1), release)
+        assert_whole(unpack(admin, (release / "archive.zip").read_bytes()), release)
+
+
+@pytest.mark.once
+@each_release
+@pytest.mark.parametrize("pin", PINS)
+def test_nothing_that_it_offered_is_gone(release, pin):
+    assert sorted(set((release / pin).read_text("utf-8").splitlines()) - PINS[pin]()) == []
+
+
+@pytest.mark.once
+def test_a_pin_breaks_on_a_removal_and_not_on_an_addition():
+    def promised(*fields, required=()):
+        shape = {"properties": {name: {"type": "string"} for name in fields}, "required": required}
+        body = {"content": {"application/json": {"schema": shape}}}
+        paths = {"/things": {"post": {"requestBody": body, "responses": {}}}}
+        return set(promises_in({"paths": paths, "components": {"schemas": {}}}))
+
+    assert promised("a") <= promised("a", "b")
+    assert not promised("a", "b") <= promised("a")
+    assert not promised("a") <= promised("a", required=["a"])
