@@ -87,7 +87,7 @@ class Mass(Mapping[Focal, float]):
         for ids, mass in self.named_sets().items():
             for class_id in ids:
                 weights[class_id] += mass / len(ids)
-        return dict(weights)
+        return {class_id: weight for class_id, weight in weights.items() if weight}  # Underflow.
 
     def plausibility(self, subset: Focal) -> float:
         return sum(mass for focal, mass in self.items() if focal.meet(subset) != EMPTY)
