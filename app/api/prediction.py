@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from app.api.access import MayExport, MayPredict, TheSite
 from app.api.shapes import In, Out
@@ -15,7 +15,9 @@ router = APIRouter(prefix="/projects/{project_id}", tags=["model"])
 _AT_MOST = f"At most {prediction.MAX_DOCUMENTS:,}."
 
 
-class NewDocuments(In):
+class NewDocuments(BaseModel):
+    model_config = In.model_config  # Not an `In`: a broken character is mended, as in an import.
+
     texts: list[str] | None = Field(
         None, description=f"For a text project. {_AT_MOST}", examples=[["I was charged twice"]]
     )

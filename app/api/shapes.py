@@ -1,10 +1,11 @@
 """The shapes that several routes share, and the wording of a body that fits none."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.work.paging import MAX_PAGE_SIZE
 from app.work.typed import MAX_ID
@@ -12,12 +13,22 @@ from app.work.typed import MAX_ID
 Entry = TypeVar("Entry")
 Cursor = Annotated[int | None, Query(ge=0, le=MAX_ID, description="The last page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE_SIZE)]
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class In(BaseModel):
     """A misspelt field is refused, because ignoring it would store what was not meant."""
 
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def is_text(cls, value: Any) -> Any:
+        """JSON can escape half a surrogate pair, which nothing can store or send back."""
+        for part in value if isinstance(value, list) else [value]:
+            if isinstance(part, str) and _HALF_A_CHARACTER.search(part):
+                raise ValueError("It holds half of a surrogate pair, which is not text")
+        return value
 
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

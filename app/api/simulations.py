@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from pydantic import Field
@@ -88,7 +88,11 @@ def get_result(site: TheSite, _: Admin, simulation_id: Id) -> lab.Result:
     return simulations.get_result(site, simulation_id)
 
 
-@router.get("/{simulation_id}/report", response_class=HTMLResponse)
+@router.get(
+    "/{simulation_id}/report",
+    response_class=Response,  # With HTMLResponse here, errors would be described as HTML too.
+    responses={200: {"description": "One page.", "content": {"text/html": {}}}},
+)
 def get_report(site: TheSite, _: Admin, simulation_id: Id) -> HTMLResponse:
     report = lab.render_report(simulations.get_result(site, simulation_id))
     return HTMLResponse(report, headers={"Content-Security-Policy": lab.report_policy()})
