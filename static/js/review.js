@@ -99,5 +99,5 @@ bindKeys(picker.field, {
   scroll,
   enter: () => false,
 });
-pickerRoot.querySelector("[data-group=suggested]").setAttribute("aria-label", "In the answers");
+pickerRoot.querySelector("[data-group=suggested]").setAttribute("aria-label", "In play");
 act(() => show({}));
