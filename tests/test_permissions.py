@@ -91,7 +91,7 @@ API = {
         DELETE P/classes/changes/{}
         GET,POST P/imports
         GET,DELETE P/imports/{}
-        POST P/imports/{}/preview P/imports/{}/start P/imports/{}/cancel
+        POST P/imports/{}/preview P/imports/{}/start P/imports/{}/cancel P/imports/{}/skip-bad-rows
         GET,POST P/audits
         GET P/audits/{}
         POST P/audits/{}/cancel

@@ -112,6 +112,13 @@ def start_import(site: TheSite, access: MayManage, import_id: Id, body: ImportOp
     return ImportOut.model_validate(started)
 
 
+@router.post("/{import_id}/skip-bad-rows", status_code=202)
+def skip_bad_rows(site: TheSite, access: MayManage, import_id: Id) -> ImportOut:
+    """Run an import that a bad row stopped again, leaving such rows out. Its file is kept a day."""
+    uploads.restart_skipping_bad_rows(site, access, import_id)
+    return get_import(site, access, import_id)
+
+
 @router.post("/{import_id}/cancel")
 def cancel_import(site: TheSite, access: MayManage, import_id: Id) -> ImportOut:
     return ImportOut.model_validate(uploads.cancel_import(site, access, import_id))

@@ -107,7 +107,7 @@ def _understood(typed: str | URL) -> URL:
             "any @ in the password written as %40. Leave it unset for SQLite."
         )
     if find_spec("psycopg") is None:
-        raise StoreFault("PostgreSQL needs the postgres extra: pip install 'firsthit[postgres]'")
+        raise StoreFault("PostgreSQL needs the postgres extra: pip install '.[postgres]'")
     return url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
 
 

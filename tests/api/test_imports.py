@@ -73,7 +73,8 @@ def test_a_bad_line_after_the_first_batch_fails_the_import_and_leaves_nothing(pr
     state = project.get()
     assert [state[key] for key in ("documents", "answers", "classes", "revision")] == [0, 0, [], 0]
 
-    done = project.upload(content, "a.jsonl", skip_bad_rows="true")
+    project.ok("POST", f"/imports/{failed['id']}/skip-bad-rows")
+    done = project.wait_for_import(failed["id"])
     assert (done["added"], project.get()["answers"]) == (len(good), len(good))
     assert [row["row"] for row in project.export()] == list(range(len(good)))
     assert project.get()["revision"] == 1

@@ -139,7 +139,9 @@ class Runner:
 
     def _start(self, job: Job) -> None:
         if job.attempt > MAX_ATTEMPTS:
-            self._fail(job, f"It was interrupted {MAX_ATTEMPTS} times. Is memory running out?")
+            self._fail(
+                job, f"Its worker stopped {MAX_ATTEMPTS} times. See the server's log and memory."
+            )
             return
         worker = self._idle.pop()[0] if self._idle else new_worker()
         try:
