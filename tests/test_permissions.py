@@ -15,6 +15,7 @@ PAGES = {
         GET / /docs /healthz /static/{}/{}
         GET,POST /sign-in /join/{}
         POST /sign-out
+        GET /sign-on /sign-on/callback /metrics
     """,
     "outsider": """
         GET /account /projects
@@ -30,12 +31,16 @@ PAGES = {
     """,
     "reviewer": """
         GET P/agreement P/review P/review/case
+        GET P/dashboard P/dashboard/board
         POST P/review/steps P/explore/suspects
     """,
     "manager": """
         GET,POST P/team P/classes P/classes/{}
         GET P/archive
         POST P/team/remove P/agreement/accept
+        GET,POST P/audit
+        GET P/audit/plan P/audit/{}/progress
+        POST P/audit/{}/cancel P/audit/{}/proposal P/audit/{}/apply P/audit/withdraw
         GET P/classes/duplicates P/data/model
         POST P/classes/closed P/classes/preview P/classes/changes P/classes/changes/{}/undo
         GET P/data P/data/state P/data/download
@@ -44,7 +49,8 @@ PAGES = {
         POST P/data/{}/skip-bad-rows P/settings/rebuild
     """,
     "admin": """
-        GET /people
+        GET /people /webhooks /webhooks/{}
+        POST /webhooks /webhooks/{}/retry /webhooks/{}/remove
         GET,POST /archives
         GET /archives/{}
         POST P/delete /erasures
@@ -76,6 +82,7 @@ API = {
         DELETE P/bulk-answers/{}
     """,
     "reviewer": """
+        GET P/dashboard
         GET P/review P/agreement P/documents/{}
         POST P/suspects
         PUT,DELETE P/documents/{}/review P/documents/{}/flags
@@ -93,13 +100,15 @@ API = {
         GET,DELETE P/imports/{}
         POST P/imports/{}/preview P/imports/{}/start P/imports/{}/cancel P/imports/{}/skip-bad-rows
         GET,POST P/audits
-        GET P/audits/{}
+        GET P/audits/{} P/audit-plan
         POST P/audits/{}/cancel
         PUT,DELETE P/auto-labels
     """,
     "admin": """
         POST /projects /demo /accounts/{}/reset
-        GET /accounts
+        GET /accounts /webhooks /webhooks/{}/deliveries
+        POST /webhooks /webhooks/{}/retry
+        DELETE /webhooks/{}
         PATCH /accounts/{}
         POST /archives
         GET /archives/{} /erasures/{}

@@ -7,6 +7,7 @@ from app.api import (
     archives,
     audits,
     classes,
+    dashboard,
     explore,
     exports,
     imports,
@@ -17,6 +18,7 @@ from app.api import (
     review,
     selection,
     simulations,
+    webhooks,
 )
 from app.api.shapes import ERRORS, describe_invalid
 
@@ -41,10 +43,12 @@ def install(app: FastAPI) -> None:
         review,
         accounts,
         archives,
+        dashboard,
         audits,
         explore,
         selection,
         simulations,
+        webhooks,
     ):
         app.include_router(module.router, prefix=PREFIX, responses=ERRORS)
 

@@ -22,6 +22,12 @@ class AutoLabels(In):
     audit_id: Id | None = Field(None, description="By default, the last finished audit.")
 
 
+@router.get("/audit-plan")
+def plan_audit(site: TheSite, access: MayManage, size: int | None = None) -> audits.AuditPlan:
+    """What an audit of this size can show. Nothing is started."""
+    return audits.plan_audit(site, access, size)
+
+
 @router.post("/audits", status_code=201)
 def start_audit(site: TheSite, access: MayManage, body: NewAudit) -> audits.Audit:
     """Freeze the predictions. `next` then serves uniformly drawn documents, with no suggestions."""
@@ -36,7 +42,7 @@ def list_audits(site: TheSite, access: MayManage) -> list[audits.Audit]:
 
 @router.get("/audits/{audit_id}")
 def get_audit(site: TheSite, access: MayManage, audit_id: Id) -> audits.Audit:
-    """The intervals are at 95%, and hold once `state` is `done`."""
+    """The intervals are at 95%. Until it is `done`, rows that wait count against the model."""
     return audits.get_audit(site, access, audit_id)
 
 

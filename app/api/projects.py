@@ -48,6 +48,12 @@ class ClassName(Out):
     name: str
 
 
+class AutoLabeling(Out):
+    audit_id: int
+    precision: float
+    threshold: float
+
+
 class ProjectSummary(Out):
     id: int
     name: str
@@ -64,6 +70,7 @@ class ProjectOut(ProjectSummary):
     features_progress: float | None
     features_note: str | None
     encoder: str | None
+    auto_labeling: AutoLabeling | None
     guidelines: str
     strategy: str
     classifier: str
@@ -119,6 +126,7 @@ def rebuild_features(site: TheSite, access: MayManage) -> ProjectOut:
 
 def describe(site: Site, access: Access) -> ProjectOut:
     status = builds.feature_status(site, access.project.id)
+    chosen = access.project.auto_labeling
     return ProjectOut(
         **_summary(access).model_dump(),
         **asdict(access.project.settings),
@@ -127,6 +135,7 @@ def describe(site: Site, access: Access) -> ProjectOut:
         features_progress=status.progress,
         features_note=status.note,
         encoder=status.encoder,
+        auto_labeling=AutoLabeling(**chosen) if chosen else None,
         guidelines=projects.get_guidelines(site, access),
     )
 

@@ -34,10 +34,10 @@ class Chart(NamedTuple):
 
 def chart_of(title: str, queries: Sequence[int], curves: Mapping[str, Sequence[Estimate]]) -> Chart:
     means = [point.mean for curve in curves.values() for point in curve]
-    step = _step(max(max(means) - min(means), 0.01))
+    step = round_step(max(max(means) - min(means), 0.01))
     low = math.floor(min(means) / step)
     high = max(math.ceil(max(means) / step), low + 1)
-    x_step = max(1, round(_step(queries[-1])))
+    x_step = max(1, round(round_step(queries[-1])))
     read = sorted({len(queries) * part // 5 - 1 for part in range(1, 6)} - {-1})
 
     def x_of(query: int) -> float:
@@ -69,7 +69,7 @@ def chart_of(title: str, queries: Sequence[int], curves: Mapping[str, Sequence[E
     )
 
 
-def _step(span: float) -> float:
+def round_step(span: float) -> float:
     """The least round number that crosses `span` in a few steps."""
     unit = 10.0 ** math.floor(math.log10(span / _MOST_STEPS))
     return next(unit * times for times in (1, 2, 5, 10) if unit * times * _MOST_STEPS >= span)

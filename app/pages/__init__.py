@@ -13,7 +13,9 @@ from app.pages import (
     account,
     agreement,
     archives,
+    audits,
     classes,
+    dashboard,
     data,
     entry,
     explore,
@@ -25,14 +27,18 @@ from app.pages import (
     reference,
     review,
     settings,
+    sign_on,
     static,
     team,
+    webhooks,
 )
 from app.pages.rendering import is_scripted, redirect, render, root_of
 
 ROUTERS = [
     static.router,
     entry.router,
+    sign_on.router,
+    webhooks.router,
     projects.router,
     labeling.router,
     data.router,
@@ -48,6 +54,8 @@ ROUTERS = [
     reference.router,
     review.router,
     explore.router,
+    dashboard.router,
+    audits.router,
 ]
 
 

@@ -21,6 +21,8 @@ class SiteLink(NamedTuple):
 PROJECT_LINKS = [
     ProjectLink("Label", "/label", Action.ANSWER),
     ProjectLink("Explore", "/explore", Action.ANSWER),
+    ProjectLink("Dashboard", "/dashboard", Action.REVIEW),
+    ProjectLink("Audit", "/audit", Action.MANAGE),
     ProjectLink("Review", "/review", Action.REVIEW),
     ProjectLink("Agreement", "/agreement", Action.REVIEW),
     ProjectLink("Classes", "/classes", Action.MANAGE),
@@ -34,6 +36,7 @@ SITE_LINKS = [
     SiteLink("Projects", "/projects"),
     SiteLink("People", "/people", admins_only=True),
     SiteLink("Lab", "/lab", admins_only=True),
+    SiteLink("Webhooks", "/webhooks", admins_only=True),
     SiteLink("Move and delete", "/archives", admins_only=True),
 ]
 

@@ -6,24 +6,29 @@ from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.belief import heaviest_set
-from app.store.tables import audits, documents, leases, skips
+from app.engine.arrays import Array
+from app.store.tables import answers, audits, documents, leases, skips
 from app.work.auditing import verdict
 from app.work.auditing.frozen import NO_CLASS, Frozen
-from app.work.auditing.intervals import Interval
+from app.work.auditing.intervals import Interval, clopper_pearson, precision_floor, wilson
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.log.edit import edit_project
 from app.work.log.rules import load_rules
-from app.work.log.standing import Answer, fuse, standing_answers
+from app.work.log.standing import STANDS, WITH_IMPORTS, Answer, fuse, standing_answers
 from app.work.model import at_desk
 from app.work.people.permissions import Access
 from app.work.problems import Conflict, Invalid, NotFound
 from app.work.project import Project, load_project
 from app.work.site import Site
 
+USUAL_SIZE = 300
+
 _AUDITS = select(*(column for column in audits.c if column.name != "predictions"))
+_NEWEST = _AUDITS.order_by(audits.c.id.desc())
+ANSWERED_ITEMS = select(answers.c.item).select_from(WITH_IMPORTS).where(*STANDS)
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,33 @@ class Audit:
     created_at: datetime
 
 
+@dataclass(frozen=True)
+class AuditPlan:
+    """What an audit of this size can show."""
+
+    size: int
+    population: int
+    accuracy_margin: float  # Either way, at its widest.
+    unseen_share_bound: float  # If it meets no new class.
+    best_precision: float  # The most that it could vouch for: if it meets no error.
+
+
+def plan_audit(site: Site, access: Access, size: int | None = None) -> AuditPlan:
+    """By default of the usual size, or of a third of the unlabeled rows if that is less."""
+    with site.db.read() as connection:
+        population = count_unanswered(connection, load_project(connection, access.project.id))
+    if size is None:
+        size = min(USUAL_SIZE, max(1, population // 3))
+    _check_size(size)
+    widest = wilson(size // 2, size)
+    margin = max(widest.high - widest.estimate, widest.estimate - widest.low)
+    bound = clopper_pearson(0, size).high
+    return AuditPlan(size, population, margin, bound, precision_floor(size, size))
+
+
 def start_audit(site: Site, access: Access, size: int) -> Audit:
     """Freeze the predictions and draw `size` unlabeled rows, which the queue then serves first."""
-    if not 1 <= size <= verdict.MAX_SIZE:
-        raise Invalid(f"An audit draws from 1 to {verdict.MAX_SIZE:,} documents.")
+    _check_size(size)
     project, frozen, row_items = _freeze(site, access.project.id)
     if size > len(row_items):
         raise Invalid(f"Only {len(row_items):,} documents are unlabeled. Choose a smaller size.")
@@ -92,12 +120,33 @@ def get_audit(site: Site, access: Access, audit_id: int) -> Audit:
 def list_audits(site: Site, access: Access, limit: int = 20) -> list[Audit]:
     """Newest first."""
     with site.db.read() as connection:
-        return recent_audits(connection, load_project(connection, access.project.id), limit)
+        project = load_project(connection, access.project.id)
+        records = connection.execute(_NEWEST.filter_by(project_id=project.id).limit(limit)).all()
+        return [_describe(connection, project, record) for record in records]
 
 
-def recent_audits(connection: Connection, project: Project, limit: int) -> list[Audit]:
-    newest = _AUDITS.filter_by(project_id=project.id).order_by(audits.c.id.desc()).limit(limit)
-    return [_describe(connection, project, record) for record in connection.execute(newest).all()]
+def last_audit(connection: Connection, project: Project, *, done: bool = False) -> Audit | None:
+    """The last that was not cancelled, or the last that is done."""
+    # Only the newest can be running.
+    newest = _NEWEST.filter_by(project_id=project.id, is_cancelled=False).limit(2)
+    found = (_describe(connection, project, record) for record in connection.execute(newest).all())
+    return next((audit for audit in found if not done or audit.state == "done"), None)
+
+
+def count_unanswered(connection: Connection, project: Project) -> int:
+    """The rows that an audit would draw from."""
+    answered = select(func.count()).where(
+        documents.c.project_id == project.id, documents.c.item.in_(ANSWERED_ITEMS), IS_VISIBLE
+    )
+    at = {"project_id": project.id, "revision": project.revision}
+    return project.document_count - connection.execute(answered, at).scalar_one()
+
+
+def items_of_rows(connection: Connection, project: Project) -> Array:
+    visible = select(documents.c.item).where(
+        documents.c.project_id == project.id, documents.c.row < project.row_count, IS_VISIBLE
+    )
+    return np.fromiter(connection.scalars(visible.order_by(documents.c.row)), np.int64)
 
 
 def find_audit(connection: Connection, project_id: int, audit_id: int) -> Any:
@@ -146,19 +195,25 @@ def _finding(
 
 def _describe(connection: Connection, project: Project, record: Any) -> Audit:
     findings = findings_of(connection, project, record)
-    is_done = len(findings) == len(record.draws)
+    # Rows that still wait count as doubt, so that stopping at a good moment cannot flatter.
+    waiting = [verdict.Finding(0.0, None, None)] * (len(record.draws) - len(findings))
     return Audit(
         record.id,
-        "cancelled" if record.is_cancelled else "done" if is_done else "running",
+        "cancelled" if record.is_cancelled else "running" if waiting else "done",
         record.revision,
         len(record.draws),
         len(findings),
         sum(finding.is_correct is None for finding in findings),
         record.population,
-        verdict.accuracy(findings),
-        verdict.unseen_share(findings),
+        verdict.accuracy(findings + waiting),
+        verdict.unseen_share(findings + waiting),
         record.created_at,
     )
+
+
+def _check_size(size: int) -> None:
+    if not 1 <= size <= verdict.MAX_SIZE:
+        raise Invalid(f"An audit draws from 1 to {verdict.MAX_SIZE:,} documents.")
 
 
 def _open_audit(project_id: int) -> Any:
@@ -170,7 +225,7 @@ def _still_in_corpus(connection: Connection, project: Project, items: set[int]) 
     return set(connection.scalars(present.where(documents.c.item.in_(items))))
 
 
-def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Any]:
+def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Array]:
     """Also the item of every unlabeled row: audits draw rows, so a common text weighs more."""
     with at_desk(site, project_id) as (desk, connection):
         project, features = desk.project, desk.features
@@ -179,10 +234,7 @@ def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Any]:
         predictor, answered = desk.learner.predictor(), list(desk.backlog.answered)
         rules = load_rules(connection, project)
     with site.db.read() as connection:
-        visible = select(documents.c.item).where(
-            documents.c.project_id == project.id, documents.c.row < project.row_count, IS_VISIBLE
-        )
-        row_items = np.fromiter(connection.scalars(visible.order_by(documents.c.row)), np.int64)
+        row_items = items_of_rows(connection, project)
     row_items = row_items[~np.isin(row_items, answered)]
     predictions = predictor.predict_items(features, np.arange(project.item_count))
     class_ids = sorted(rules.classes)

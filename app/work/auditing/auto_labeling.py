@@ -1,21 +1,31 @@
 """Labeling the rest: an audit's frozen predictions, above a threshold that it vouches for."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection
+import numpy as np
+from sqlalchemy import Connection, select
 
+from app.store.tables import audits, imports
 from app.work.auditing import verdict
-from app.work.auditing.audits import find_audit, findings_of, recent_audits
+from app.work.auditing.audits import (
+    ANSWERED_ITEMS,
+    Audit,
+    find_audit,
+    findings_of,
+    items_of_rows,
+    last_audit,
+)
 from app.work.auditing.frozen import NO_CLASS, Frozen
 from app.work.log.edit import edit_project
 from app.work.log.rules import load_rules
-from app.work.model import at_desk
 from app.work.people.permissions import Access
 from app.work.problems import Conflict, Invalid
-from app.work.project import Project
+from app.work.project import Project, load_project
 from app.work.site import Site
 
 LEAST_PRECISION, MOST_PRECISION = 0.5, 0.999
+USUAL_PRECISIONS = (0.95, 0.9)
 
 
 @dataclass(frozen=True)
@@ -33,25 +43,56 @@ class Proposal:
 def propose(site: Site, access: Access, precision: float, audit_id: int | None = None) -> Proposal:
     """What auto-labeling would give, by this audit or the last. Nothing is changed."""
     if not LEAST_PRECISION <= precision <= MOST_PRECISION:
-        raise Invalid(f"The precision must be from {LEAST_PRECISION} to {MOST_PRECISION}.")
-    with at_desk(site, access.project.id) as (desk, connection):
-        project, taken = desk.project, [*desk.backlog.answered, *desk.backlog.gone]
+        raise Invalid(f"The precision must be from {LEAST_PRECISION:.0%} to {MOST_PRECISION:.1%}.")
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
         record = find_audit(connection, project.id, audit_id or _last_done(connection, project))
         findings = findings_of(connection, project, record)
         if record.is_cancelled or len(findings) < len(record.draws):
             raise Conflict("Only a finished audit can vouch for auto-labels.")
-        frozen, rules = Frozen.load(connection, record.id), load_rules(connection, project)
-    chosen = verdict.choose_threshold(findings, precision)
-    if chosen is None:
-        needed = verdict.size_that_would_do(findings, precision)
-        return Proposal(record.id, precision, None, 0, 0, 0, 0.0, needed)
-    is_labeled = frozen.labels(chosen.score, rules) != NO_CLASS
-    is_labeled[[item for item in taken if item < len(is_labeled)]] = False
-    rows = int(frozen.rows[is_labeled].sum())
+        chosen = verdict.choose_threshold(findings, precision)
+        if chosen is None:
+            needed = verdict.size_that_would_do(findings, precision)
+            return Proposal(record.id, precision, None, 0, 0, 0, 0.0, needed)
+        auto_labeling = {"audit_id": record.id, "threshold": chosen.score}
+        rows = count_auto_labels(connection, project, auto_labeling)
     share = rows / max(1, project.document_count)
     return Proposal(
         record.id, precision, chosen.score, chosen.checked, chosen.correct, rows, share, None
     )
+
+
+def vouched_precision(
+    connection: Connection, project: Project, audit: Audit | None
+) -> float | None:
+    """The highest of the usual precisions for which this audit sets a threshold."""
+    if audit is None or audit.state != "done":
+        return None
+    findings = findings_of(connection, project, find_audit(connection, project.id, audit.id))
+    return next((p for p in USUAL_PRECISIONS if verdict.choose_threshold(findings, p)), None)
+
+
+def auto_labeled_documents(site: Site, access: Access) -> int:
+    with site.db.read() as connection:
+        project = load_project(connection, access.project.id)
+        return count_auto_labels(connection, project, project.auto_labeling)
+
+
+def count_auto_labels(
+    connection: Connection, project: Project, auto_labeling: dict[str, Any] | None
+) -> int:
+    """The rows whose `auto_label` an export would fill."""
+    if auto_labeling is None:
+        return 0
+    frozen = Frozen.load(connection, auto_labeling["audit_id"])
+    labels = frozen.labels(auto_labeling["threshold"], load_rules(connection, project))
+    at = {"project_id": project.id, "revision": project.revision}
+    answered = np.fromiter(connection.scalars(ANSWERED_ITEMS, at), np.int64)
+    labels[answered[answered < len(labels)]] = NO_CLASS
+    rows = frozen.rows
+    if _has_corpus_changed(connection, project, auto_labeling["audit_id"]):
+        rows = np.bincount(items_of_rows(connection, project), minlength=len(rows))[: len(rows)]
+    return int(rows[labels != NO_CLASS].sum())
 
 
 def apply_auto_labels(
@@ -81,8 +122,16 @@ def _store(site: Site, access: Access, chosen: dict[str, float] | None) -> None:
             edit.set(auto_labeling=chosen)
 
 
+def _has_corpus_changed(connection: Connection, project: Project, audit_id: int) -> bool:
+    frozen_at = select(audits.c.revision).filter_by(id=audit_id).scalar_subquery()
+    later = select(imports.c.id).where(
+        imports.c.project_id == project.id,
+        (imports.c.revision > frozen_at) | (imports.c.removed_revision > frozen_at),
+    )
+    return connection.scalar(later.limit(1)) is not None
+
+
 def _last_done(connection: Connection, project: Project) -> int:
-    for audit in recent_audits(connection, project, limit=5):
-        if audit.state == "done":
-            return audit.id
+    if audit := last_audit(connection, project, done=True):
+        return audit.id
     raise Conflict("Auto-labels need a finished audit. Run one first.")

@@ -1,0 +1,63 @@
+"""How much the last answers changed the model's mind.
+
+Both models are trained anew from the log, away from the desk. So nobody waits, and the figure does
+not depend on who was watching or on when the server started.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from math import log
+
+from app.belief import Mass
+from app.engine import Learner
+from app.engine.arrays import Array
+from app.features import FeatureSet
+from app.work.log.rules import rules_at
+from app.work.log.standing import fuse, standing_answers
+from app.work.project import Project
+from app.work.site import Site
+
+ANSWERS_APART = 25
+MOST_ANSWERS = 50_000  # Beyond these, so few more change nothing that is worth the training.
+_GROWTH = 1.02  # It is measured again whenever the answers have grown by this factor.
+
+_trainer = ThreadPoolExecutor(1, thread_name_prefix="stability")
+_latest: dict[str, tuple[object, Future[float | None]]] = {}
+
+
+def measure_stability(
+    site: Site, project: Project, features: FeatureSet, items: Array
+) -> Future[float | None]:
+    """The share of `items` on which two models agree; None with too few answers or too many."""
+    step = int(log(1 + project.answer_count, _GROWTH))
+    basis = step, project.features, project.settings.setup, project.rules_stamp
+    measured, future = _latest.get(project.uid, (None, None))
+    # A project has one measurement under way at most, however fast its answers arrive.
+    if future is None or (future.done() and (measured != basis or future.exception())):
+        future = _trainer.submit(_agreement, site, project, features, items)
+        _latest[project.uid] = basis, future
+    return future
+
+
+def _agreement(site: Site, project: Project, features: FeatureSet, items: Array) -> float | None:
+    if project.answer_count > MOST_ANSWERS or not len(items):
+        return None
+    with site.db.read() as connection:
+        rules = rules_at(connection, project.id, project.revision)
+        given = standing_answers(connection, project.id, project.revision, rules)
+    by_age = sorted(given, key=lambda item: given[item][-1].revision)
+    masses: list[tuple[int, Mass]] = [
+        (item, fusion.mass)
+        for item in by_age
+        if item < features.count and (fusion := fuse(given[item]))
+    ]
+    if len(masses) < 2 * ANSWERS_APART:
+        return None
+    # It never picks, and this strategy has nothing to keep up to date.
+    learner = Learner(features, replace(project.settings.setup, strategy="random"))
+    learner.name_classes({known.id: known.name for known in rules.classes.values()})
+    learner.learn(dict(masses[:-ANSWERS_APART]))
+    before = learner.predictor().predict_items(features, items).class_ids
+    learner.learn(dict(masses[-ANSWERS_APART:]))
+    after = learner.predictor().predict_items(features, items).class_ids
+    return float(((before == after) & (after >= 0)).mean())
