@@ -19,12 +19,14 @@ ANSWERS = 1000
 WRONG = 100
 SEEDS = range(5)
 
+Masses = dict[int, Mass]
+
 
 def mass_of(label: int) -> Mass:
     return Mass.one_of([int(label)], CERTAIN)
 
 
-def answer(data: Prepared, seed: int, actively: bool, wrong: int) -> tuple[dict[int, Mass], set]:
+def answer(data: Prepared, seed: int, actively: bool, wrong: int) -> tuple[Masses, set[int]]:
     """The answers, and the items whose class was swapped for a uniformly drawn other.
 
     An active learner is given each answer as it is, wrong or right, before it picks the next.
@@ -37,8 +39,8 @@ def answer(data: Prepared, seed: int, actively: bool, wrong: int) -> tuple[dict[
     learner = Learner(data.features, Setup(seed=seed))
     masses = {}
     for item, shift in zip(drawn.tolist(), shifts, strict=True):
-        if actively:
-            item = int(learner.pick().item)
+        if actively and (pick := learner.pick()):
+            item = int(pick.item)
         masses[item] = mass_of((truth[item] + shift) % classes)
         if actively:
             learner.learn({item: masses[item]})

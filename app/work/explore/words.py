@@ -3,12 +3,16 @@
 import hashlib
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 import orjson
 
 KEY_BYTES = 12
+
+_PART = 512
+_MOST_MARKED = 200
 
 # Scripts that leave out spaces, or join particles to a word's front: a match may start anywhere.
 _ANYWHERE = (
@@ -76,16 +80,21 @@ class Words:
         return [piece for piece in pieces if piece[0]]
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        folded = fold(text) if self._patterns else ""
+        """Where the matches are in `text`. Folding shifts places, so each is traced in its part."""
+        parts = [text[at : at + _PART] for at in range(0, len(text), _PART)]
+        folded = [fold(part) for part in parts] if self._patterns else []
+        starts = list(accumulate(map(len, folded), initial=0))
 
         def unfolded(place: int) -> int:
-            if len(folded) == len(text):
-                return place
+            number = bisect_right(starts, place, hi=len(parts)) - 1
+            part, within = parts[number], place - starts[number]
             # The last place that folds to it, which keeps an accent with its letter.
-            return bisect_left(range(len(text)), place + 1, key=lambda n: len(fold(text[: n + 1])))
+            found = bisect_right(range(len(part)), within, key=lambda n: len(fold(part[: n + 1])))
+            return number * _PART + found
 
-        spans = [match.span() for pattern in self._patterns for match in pattern.finditer(folded)]
-        return ((unfolded(begin), unfolded(end)) for begin, end in sorted(spans)[:50])
+        whole = "".join(folded)
+        spans = [match.span() for pattern in self._patterns for match in pattern.finditer(whole)]
+        return ((unfolded(begin), unfolded(end)) for begin, end in sorted(spans)[:_MOST_MARKED])
 
 
 def _pattern(word: str) -> re.Pattern[str]:

@@ -22,9 +22,9 @@ export class Filters {
       this.set({});
     });
     like.addEventListener("click", () => this.set({ like: "" }));
-    clear.addEventListener("click", () => {
+    clear.addEventListener("click", (event) => {
       this.set(Object.fromEntries([...new FormData(form).keys()].map((name) => [name, ""])));
-      fields.q.focus();
+      if (event.pointerType !== "touch") fields.q.focus(); // No keyboard over the results.
     });
   }
 

@@ -22,6 +22,7 @@ export class Labeling {
     saved.querySelector("button").addEventListener("click", () => this.#undo());
   }
 
+  /** `text` is given for a single document. */
   open(ids, classes, text = "") {
     this.#ids = ids;
     dialog.querySelector("h2").textContent = `Label ${text ? "this document" : counted(ids.length)}`;

@@ -7,6 +7,7 @@ import { List, idOf } from "./list.js";
 import { CorpusMap } from "./map.js";
 
 const FIRST_PAGE = 50;
+const MOST_LIT = 100_000; // As many as the map has points.
 const part = (id) => document.getElementById(id);
 
 let classes = state.classes;
@@ -39,7 +40,9 @@ async function attempt(action) {
 async function gather(result, wanted, isCurrent) {
   const enough = result.ids.length + wanted;
   while (result.next !== null && result.ids.length < enough && isCurrent()) {
-    const page = await fetchHits(new URLSearchParams([...result.query, ["cursor", result.next]]));
+    const cursor = result.next;
+    const page = await fetchHits(new URLSearchParams([...result.query, ["cursor", cursor]]));
+    if (cursor !== result.next) continue; // Another call has fetched this page meanwhile.
     result.ids.push(...page.items);
     result.next = page.next;
   }
@@ -72,6 +75,9 @@ async function showFound() {
 }
 
 async function showArea(ids) {
+  const result = found;
+  if (isFiltered()) await gather(result, MOST_LIT - result.ids.length, () => result === found);
+  if (result !== found) return;
   const matching = new Set(found.ids);
   const inside = isFiltered() ? ids.filter((id) => matching.has(id)) : ids;
   if (!inside.length) return showFound();
@@ -82,10 +88,7 @@ async function showArea(ids) {
 
 async function showMore() {
   const result = found;
-  if (!list.hasUndrawn && !hasArea() && !result.isGathering) {
-    result.isGathering = true;
-    await gather(result, 1, () => result === found).finally(() => (result.isGathering = false));
-  }
+  if (!list.hasUndrawn && !hasArea()) await gather(result, 1, () => result === found);
   await list.drawMore();
 }
 
@@ -101,10 +104,12 @@ async function showAnswers(ids) {
 function showCounts() {
   const [total, selected] = [list.ids.length, list.selected.size];
   const goesOn = found.next !== null && !hasArea();
-  let count = `${goesOn ? "Over " : ""}${counted(total)}`;
+  let count = `${goesOn ? "At least " : ""}${counted(total)}`;
   if (!hasArea() && !found.query.size) count = "All documents";
   if (isOpenEnded() && total) count = `${found.query.has("like") ? "Most similar" : "Least explored"} first`;
-  part("count").textContent = selected ? `${selected.toLocaleString("en")} selected` : count;
+  const isCapped = selected === state.maxSelection && (goesOn || total > selected);
+  if (selected) count = `${isCapped ? "The first " : ""}${selected.toLocaleString("en")} selected`;
+  part("count").textContent = count;
   part("label").textContent = `Label ${selected.toLocaleString("en")}`;
   part("label").hidden = !selected;
   part("queue").disabled = !total;
@@ -126,9 +131,17 @@ function queueTitle() {
 }
 
 async function makeQueue() {
-  const ids = list.selected.size ? [...list.selected] : inView();
-  await focusQueue(ids.slice(0, state.maxSelection), queueTitle());
+  const title = queueTitle();
+  if (!list.selected.size) await selectAll();
+  await focusQueue([...list.selected], title);
   location.assign(`${state.url}/label`);
+}
+
+async function selectAll() {
+  const result = found;
+  const lacking = hasArea() || isRanked() ? 0 : state.maxSelection - result.ids.length;
+  await gather(result, lacking, () => result === found);
+  if (result === found) list.select(inView());
 }
 
 const ACTS = {
@@ -150,11 +163,14 @@ part("results").addEventListener("pointerover", ({ target }) => {
   if (target.closest("li")) map.point(idOf(target.closest("li")));
 });
 part("results").addEventListener("pointerleave", () => map.point(null));
-part("all").addEventListener("change", ({ target }) => list.select(target.checked ? inView() : []));
+part("all").addEventListener("change", ({ target }) => (target.checked ? attempt(selectAll) : list.select([])));
 part("label").addEventListener("click", () => labeling.open([...list.selected], classes));
 part("queue").addEventListener("click", () => attempt(makeQueue));
 part("more").addEventListener("click", () => attempt(showMore));
 part("area").addEventListener("click", () => attempt(showFound));
+part("show-map").addEventListener("click", ({ target }) => {
+  target.ariaPressed = String(target.ariaPressed !== "true");
+});
 
 attempt(search);
 map.load(classes);

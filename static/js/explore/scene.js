@@ -63,7 +63,7 @@ export function paint(points, colour, classes) {
 export function layersOf({ ids, answered }, lit, selected) {
   const isFew = lit && lit.size < ids.length / 10;
   const layers = [
-    { size: 1, opacity: 0.1 },
+    { size: 1, opacity: 0.13 },
     { size: isFew ? 1.35 : 1, opacity: lit ? 0.85 : 0.5 },
     { size: 1.7, opacity: 1 },
   ];
