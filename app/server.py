@@ -11,12 +11,15 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
-from app import api, pages
+from app import api, monitoring, pages
 from app.guards import Guards
+from app.mounting import Mounted
+from app.settings import Settings
 from app.store.faults import DiskFull, StoreFault, driver_words, fault_in
 from app.work import problems
 from app.work.background.runner import Runner
 from app.work.site import Site
+from app.work.webhooks.courier import Courier
 
 STATUS: dict[type[Exception], int] = {
     problems.NotSignedIn: 401,
@@ -29,14 +32,22 @@ STATUS: dict[type[Exception], int] = {
 }
 
 
-def create_app(site: Site) -> FastAPI:
+def create_app(site: Site, settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         # A pick's products are small, and requests already run side by side.
         threadpool_limits(1)
-        runner = Runner(site)
-        runner.start()
+        runner, courier = Runner(site), Courier(site)
+        try:
+            runner.start()
+        except Exception:  # Uvicorn would log it as text, which the log leaves out.
+            logging.getLogger(__name__).exception("The server could not start")
+            raise
+        courier.start()
         yield
+        courier.stop()
         runner.stop()
         site.close()
 
@@ -50,10 +61,14 @@ def create_app(site: Site) -> FastAPI:
         redoc_url=None,
     )
     app.state.site = site
+    app.state.provider = settings.provider()
     app.add_middleware(Guards)
     app.add_api_route("/healthz", health, tags=["health"])
     api.install(app)
     pages.install(app)
+    monitoring.install(app, site, settings)
+    if settings.root_path:
+        app.add_middleware(Mounted, root=settings.root_path)
     # What only `Exception` catches is logged by the server, which then drops the connection.
     expected = (problems.Problem, StoreFault, OSError, HTTPException, RequestValidationError)
     for kind in (*expected, Exception):

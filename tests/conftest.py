@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One server for all the tests that neither stop it nor need it empty."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    with Server(tmp_path_factory.mktemp("server"), trusted_proxies="127.0.0.1") as running:
         yield running
 
 

@@ -23,13 +23,14 @@ def add_user(
     password_stdin: PasswordStdin = False,
 ) -> None:
     """Add an account. Given no password, print a one-time link that sets it."""
-    site = Settings().open_site()
+    settings = Settings()
+    site = settings.open_site()
     password = _read_password(password_stdin) if password_stdin or sys.stdin.isatty() else None
     account = accounts.add_account(site, name, password, is_admin=admin)
     print(f"Added {account.name}.")
     if password is None:
         path = links.link_path(links.create_reset_link(site, account.name))
-        print(f"To set a password, open this path on the server: {path}")
+        print(f"To set a password, open this path on the server: {settings.root_path}{path}")
 
 
 @user.command("password")

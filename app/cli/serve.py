@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.logs import log_as_json
 from app.settings import Settings
 from app.work.people.links import create_setup_link, link_path
 from app.work.problems import Conflict
@@ -20,9 +21,12 @@ def serve(
     from app.server import create_app
 
     listener = _listen(host, port)
-    site = Settings().open_site()
+    settings = Settings()
+    site = settings.open_site()
     config = uvicorn.Config(
-        create_app(site),
+        create_app(site, settings),
+        forwarded_allow_ips=settings.proxies(),
+        log_config=None,
         log_level="warning",
         access_log=False,  # One-time links are paths, and must stay out of logs.
         timeout_keep_alive=75,
@@ -30,11 +34,12 @@ def serve(
     )
     shown_host = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
     shown_host = f"[{shown_host}]" if ":" in shown_host else shown_host
-    origin = f"http://{shown_host}:{listener.getsockname()[1]}"
+    origin = f"http://{shown_host}:{listener.getsockname()[1]}{settings.root_path}"
     if secret := create_setup_link(site):
         print("Open this link to make the admin account. It works once:")
         print(f"  {origin}{link_path(secret)}")
     print(f"Firsthit is serving at {origin} with its data in {site.config.data_dir}", flush=True)
+    log_as_json()
     uvicorn.Server(config).run([listener])
 
 

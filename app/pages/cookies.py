@@ -1,4 +1,4 @@
-"""The two cookies: the session, and a notice carried across one redirect."""
+"""The cookies: the session, a notice carried across one redirect, and a sign-on under way."""
 
 from fastapi import Request, Response
 
@@ -6,6 +6,7 @@ from app.work.people.tokens import SESSION_LIFETIME
 
 SESSION_COOKIE = "firsthit_session"
 NOTICE_COOKIE = "firsthit_notice"
+SIGN_ON_COOKIE = "firsthit_sign_on"
 
 
 def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:

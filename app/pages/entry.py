@@ -20,6 +20,10 @@ Typed = Annotated[str, Form()]
 _LOCAL_PATH = re.compile(r"/(?!/)[^\\\s]*")
 
 
+def onward_path(wanted: str) -> str:
+    return wanted if _LOCAL_PATH.fullmatch(wanted) else "/projects"
+
+
 @router.get("/")
 def home(request: Request) -> Response:
     return redirect(request, "/projects")
@@ -27,7 +31,8 @@ def home(request: Request) -> Response:
 
 @router.get("/sign-in")
 def sign_in_page(request: Request, next: str = "") -> Response:
-    return render(request, "entry/sign_in.html", next=next)
+    has_sign_on = request.app.state.provider is not None
+    return render(request, "entry/sign_in.html", next=next, has_sign_on=has_sign_on)
 
 
 @router.post("/sign-in")
@@ -35,8 +40,7 @@ def submit_sign_in(
     request: Request, site: TheSite, name: Typed = "", password: Typed = "", next: Typed = ""
 ) -> Response:
     secret = sign_in(site, name, password, request.client.host if request.client else "")
-    onward = next if _LOCAL_PATH.fullmatch(next) else "/projects"
-    return keep_session(request, redirect(request, onward), secret)
+    return keep_session(request, redirect(request, onward_path(next)), secret)
 
 
 @router.post("/sign-out")

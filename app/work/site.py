@@ -4,6 +4,7 @@ import secrets
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 
 from sqlalchemy import URL, insert, select
@@ -21,6 +22,8 @@ class SiteConfig:
     data_dir: Path
     database_url: str | None  # None is SQLite in the data folder.
     encoder: str
+    dask_address: str | None = None
+    webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()  # Private, and yet allowed.
 
 
 @dataclass

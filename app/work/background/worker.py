@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
+from app.logs import log_as_json
 from app.work.background.jobs import Job
 from app.work.background.tasks import TASKS
 from app.work.site import Site, SiteConfig
@@ -28,6 +29,7 @@ def run_job(config: SiteConfig, job: Job) -> None:
 
 
 def _settle_in() -> None:
+    log_as_json()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which stops us.
     threading.Thread(target=_leave_with_server, daemon=True).start()
 

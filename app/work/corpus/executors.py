@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.util import find_spec
 
+from app.work.problems import Problem
 from app.work.site import SiteConfig
 
 MAX_THREADS = 8
@@ -13,8 +15,15 @@ MAX_THREADS = 8
 @contextmanager
 def feature_executor(config: SiteConfig, *, embeds: bool) -> Iterator[Executor | None]:
     """Embedding releases the interpreter lock, so threads share one model among the cores."""
-    if not embeds:
+    if config.dask_address:
+        if find_spec("distributed") is None:
+            raise Problem("FIRSTHIT_DASK_ADDRESS needs an extra: pip install 'firsthit[dask]'")
+        from app.work.corpus.cluster import Cluster
+
+        with Cluster(config.dask_address, MAX_THREADS) as cluster:
+            yield cluster
+    elif embeds:
+        with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
+            yield threads
+    else:
         yield None
-        return
-    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as threads:
-        yield threads
