@@ -100,7 +100,8 @@ def focus_title(site: Site, access: Access) -> str | None:
     """What the caller chose to label first, if anything."""
     own = select(focus.c.title).filter_by(project_id=access.project.id, user_id=access.account.id)
     with site.db.read() as connection:
-        return connection.scalar(own)
+        title: str | None = connection.scalar(own)
+    return title
 
 
 def _items_of(connection: Connection, project_id: int, document_ids: Sequence[int]) -> list[int]:
