@@ -13,6 +13,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, select, update
 
+from app.formats import storable
 from app.store.faults import DatabaseAway, StoreFault, fault_in
 from app.store.tables import jobs, now
 from app.work.background.jobs import UNFINISHED, Job, Superseded
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 MAX_WORKERS = 3
 MAX_ATTEMPTS = 5
+MAX_MESSAGE_LENGTH = 10_000
 TICK_SECONDS = 1.0
 COMMAND_TICK_SECONDS = 0.1
 WORKER_IDLE_SECONDS = 5.0
@@ -153,6 +155,7 @@ class Runner:
         self._running.append((job, worker, future))
 
     def _fail(self, job: Job, message: str) -> None:
+        message = storable(message[:MAX_MESSAGE_LENGTH])  # It may quote whatever was typed.
         if not self._store(job, heartbeat_at=now()):
             return  # Another replica has taken it over, and may yet succeed.
         if on_failure := TASKS[job.kind].on_failure:
