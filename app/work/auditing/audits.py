@@ -10,14 +10,14 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.belief import heaviest_set
 from app.engine.arrays import Array
-from app.store.tables import answers, audits, documents, leases, skips
+from app.store.tables import audits, documents, leases, skips
 from app.work.auditing import verdict
 from app.work.auditing.frozen import NO_CLASS, Frozen
 from app.work.auditing.intervals import Interval, clopper_pearson, precision_floor, wilson
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.log.edit import edit_project
 from app.work.log.rules import load_rules
-from app.work.log.standing import STANDS, WITH_IMPORTS, Answer, fuse, standing_answers
+from app.work.log.standing import ANSWERED_ITEMS, Answer, fuse, standing_answers
 from app.work.model import at_desk
 from app.work.people.permissions import Access
 from app.work.problems import Conflict, Invalid, NotFound
@@ -28,7 +28,6 @@ USUAL_SIZE = 300
 
 _AUDITS = select(*(column for column in audits.c if column.name != "predictions"))
 _NEWEST = _AUDITS.order_by(audits.c.id.desc())
-ANSWERED_ITEMS = select(answers.c.item).select_from(WITH_IMPORTS).where(*STANDS)
 
 
 @dataclass(frozen=True)

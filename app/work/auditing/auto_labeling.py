@@ -9,7 +9,6 @@ from sqlalchemy import Connection, select
 from app.store.tables import audits, imports
 from app.work.auditing import verdict
 from app.work.auditing.audits import (
-    ANSWERED_ITEMS,
     Audit,
     find_audit,
     findings_of,
@@ -19,6 +18,7 @@ from app.work.auditing.audits import (
 from app.work.auditing.frozen import NO_CLASS, Frozen
 from app.work.log.edit import edit_project
 from app.work.log.rules import load_rules
+from app.work.log.standing import ANSWERED_ITEMS
 from app.work.people.permissions import Access
 from app.work.problems import Conflict, Invalid
 from app.work.project import Project, load_project

@@ -1,8 +1,9 @@
 """What an audit's sample shows. Doubt always counts against the model."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
+from itertools import accumulate, count, takewhile
 from typing import NamedTuple
 
 from app.work.auditing.intervals import (
@@ -53,14 +54,14 @@ def choose_threshold(findings: Sequence[Finding], precision: float) -> Threshold
     before any answer is looked at, so the whole search risks no more than one test does.
     """
     ranked = sorted(findings, key=lambda finding: -finding.score)
+    falling = [-finding.score for finding in ranked]
+    correct = list(accumulate((finding.is_correct is True for finding in ranked), initial=0))
     passed = None
     for size in tested_sizes(len(ranked), precision):
-        score = ranked[size - 1].score
-        above = [finding for finding in ranked if finding.score >= score]
-        correct = sum(finding.is_correct is True for finding in above)
-        if precision_floor(correct, len(above)) < precision:
+        above = bisect_right(falling, falling[size - 1])  # Tied scores pass or fail together.
+        if precision_floor(correct[above], above) < precision:
             break
-        passed = Threshold(score, len(above), correct)
+        passed = Threshold(ranked[size - 1].score, above, correct[above])
     return passed
 
 

@@ -84,9 +84,10 @@ def get_dashboard(site: Site, access: Access) -> Dashboard:
     worked = _latest.get(access.project.uid)
     if worked is None or worked.stamp != stamp_of(access.project):
         worked = _work_out(site, access.project, worked and worked.board.stability)
-    if worked.stability and wait([worked.stability], PATIENCE_SECONDS).done:
+    measuring = worked.stability
+    if measuring and wait([measuring], PATIENCE_SECONDS).done and not measuring.cancelled():
         _latest.pop(access.project.uid, None)  # If it failed, the next call starts afresh.
-        signs = replace(worked.signs, stability=worked.stability.result())
+        signs = replace(worked.signs, stability=measuring.result())
         board = replace(
             worked.board, stability=signs.stability, is_measuring=False, advice=advise(signs)
         )

@@ -32,11 +32,16 @@ def measure_stability(
     step = int(log(1 + project.answer_count, _GROWTH))
     basis = step, project.features, project.settings.setup, project.rules_stamp
     measured, future = _latest.get(project.uid, (None, None))
-    # A project has one measurement under way at most, however fast its answers arrive.
-    if future is None or (future.done() and (measured != basis or future.exception())):
+    if future is None or measured != basis or future.cancelled() or _has_failed(future):
+        if future:
+            future.cancel()  # If it has not begun: they must not pile up while answers pour in.
         future = _trainer.submit(_agreement, site, project, features, items)
         _latest[project.uid] = basis, future
     return future
+
+
+def _has_failed(future: Future[float | None]) -> bool:
+    return future.done() and future.exception() is not None
 
 
 def _agreement(site: Site, project: Project, features: FeatureSet, items: Array) -> float | None:

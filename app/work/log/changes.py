@@ -10,7 +10,14 @@ from app.work.auditing.frozen import auto_labels
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.log.masses import load_mass, show_mass
 from app.work.log.rules import RULE_CHANGES, Rules, rules_at
-from app.work.log.standing import BEGAN, ITEMS_PER_QUERY, STANDS, WITH_IMPORTS, standing_answers
+from app.work.log.standing import (
+    ANSWERED_ITEMS,
+    BEGAN,
+    ITEMS_PER_QUERY,
+    STANDS,
+    WITH_IMPORTS,
+    standing_answers,
+)
 from app.work.project import Project
 
 
@@ -79,7 +86,10 @@ def changed_auto_labels(
 
     before = names(earlier, rules_at(connection, project.id, since))
     after = names(project.auto_labeling, rules)
-    return {item for item, name in enumerate(after) if name != before[item]}
+    changed = {item for item, name in enumerate(after) if name != before[item]}
+    # An answer hides the auto-label, and a new answer is a change of its own.
+    at = {"project_id": project.id, "revision": project.revision}
+    return changed.difference(connection.scalars(ANSWERED_ITEMS, at))
 
 
 def _read_differently(

@@ -38,6 +38,7 @@ STANDS = (
     bindparam("revision") >= BEGAN,
     or_(ENDED.is_(None), bindparam("revision") < ENDED),
 )
+ANSWERED_ITEMS = select(answers.c.item).select_from(WITH_IMPORTS).where(*STANDS)
 STANDING = (
     select(
         *answers.c["item", "source", "user_id", "mass", "reliability", "created_at"],
