@@ -39,6 +39,7 @@ class _Json(logging.Formatter):
 
 _handler = logging.StreamHandler()
 _handler.setFormatter(_Json())
+_handler.addFilter(lambda said: said.levelno >= logging.WARNING or said.name.startswith("app."))
 
 
 class _Logger(logging.Logger):

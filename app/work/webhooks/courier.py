@@ -133,11 +133,16 @@ class _Turn:
 
     def attempt(self, delivery: Row[Any]) -> int:
         """The seconds to rest before the next attempt; 0 once the delivery is settled."""
+        state = "waiting" if delivery.attempts < len(RETRY_SECONDS) else "failed"
         try:
             state, outcome = self._send(delivery)
         except Undelivered as error:
-            state = "waiting" if delivery.attempts < len(RETRY_SECONDS) else "failed"
             outcome = str(error)
+        except (NotFound, StoreFault):
+            raise
+        except Exception:  # It counts as an attempt, or it would block the later ones for ever.
+            logger.exception("Delivery %d could not be made", delivery.id)
+            outcome = "The server met an error of its own. Its log says more."
         made = {"attempts": delivery.attempts + 1, "attempted_at": now()}
         with self._write() as connection:
             this = update(deliveries).filter_by(id=delivery.id)

@@ -109,13 +109,13 @@ def _answer(connection: Connection, project: Project, event: Event) -> dict[str,
 def _class(connection: Connection, project: Project, event: Event) -> dict[str, Any] | None:
     made = select(classes.c.id, classes.c.name).filter_by(id=event.subject_id)
     row = connection.execute(made).first()
-    return row._asdict() if row else None
+    return {"id": row.id, "name": row.name} if row else None
 
 
 def _import(connection: Connection, project: Project, event: Event) -> dict[str, Any] | None:
     done = select(*imports.c["id", "filename", "added"]).filter_by(id=event.subject_id)
     row = connection.execute(done).first()
-    return row._asdict() if row else None
+    return {"id": row.id, "filename": row.filename, "added": row.added} if row else None
 
 
 def _audit(connection: Connection, project: Project, event: Event) -> dict[str, Any] | None:
