@@ -1,9 +1,9 @@
-FROM python:3.12-slim AS build
+FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/firsthit \
     && /opt/firsthit/bin/pip install --no-cache-dir '/source[postgres,dask,oidc]'
 
-FROM python:3.12-slim
+FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home firsthit && install -d -o firsthit -m 700 /data
 COPY --from=build /opt/firsthit /opt/firsthit
 ENV PATH=/opt/firsthit/bin:$PATH FIRSTHIT_DATA_DIR=/data HF_HOME=/data/models

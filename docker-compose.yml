@@ -16,7 +16,7 @@ x-replica: &replica
     FIRSTHIT_DATABASE_URL: postgresql://firsthit@postgres/firsthit
     FIRSTHIT_DASK_ADDRESS: tcp://dask-scheduler:8786
     PGPASSWORD: ${POSTGRES_PASSWORD:-}
-    FORWARDED_ALLOW_IPS: "*" # No port is published, so requests come through the proxy.
+    FIRSTHIT_TRUSTED_PROXIES: "*" # No port is published, so requests come through the proxy.
   volumes: [shared:/data]
   depends_on:
     postgres: { condition: service_healthy }
@@ -66,7 +66,6 @@ services:
   dask-worker:
     <<: *dask
     command: [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --no-dashboard]
-    volumes: [shared:/data] # For the embedding model.
     depends_on: [dask-scheduler]
     deploy: { replicas: 2 }
 

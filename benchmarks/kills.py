@@ -4,6 +4,7 @@ Run with `python -m benchmarks.kills [KILLS]`. Each server is forked from this p
 the application loaded, so a restart takes a fraction of a second. It needs a system with fork.
 """
 
+import gc
 import json
 import os
 import random
@@ -28,14 +29,15 @@ from tests.support.history import texts
 from tests.support.server import Server
 
 ANNOTATORS = 3
-LONGEST_LIFE_SECONDS = 0.04  # After its first acknowledgement.
-DOCUMENTS_PER_KILL = 20
+LONGEST_LIFE_SECONDS = 0.02  # After its first acknowledgement.
+KILLS_PER_PROJECT = 50  # Each start replays the project's log, so projects are kept small.
+DOCUMENTS = 1000
 
 
 class Tally:
     def __init__(self) -> None:
-        self.acknowledged: dict[tuple[str, int], str] = {}
-        self.cut_off: set[tuple[str, int, str]] = set()
+        self.acknowledged: dict[tuple[int, str, int], str] = {}
+        self.cut_off: set[tuple[int, str, int, str]] = set()
         self.refusals = 0
         self.has_answer = threading.Event()
 
@@ -58,7 +60,7 @@ def label(port: int, project_id: int, name: str, token: str, life: int, tally: T
     with closing(connection), suppress(OSError, HTTPException):
         while True:
             document = send("POST", "/next")["document"]
-            key, chosen = (name, document["row"]), f"class {life % 7}"
+            key, chosen = (project_id, name, document["row"]), f"class {life % 7}"
             tally.cut_off.add((*key, chosen))
             send("PUT", f"/documents/{document['id']}/answer", {"classes": [chosen]})
             tally.cut_off.remove((*key, chosen))
@@ -91,20 +93,25 @@ def warm_up(app: FastAPI, site: Site, project_id: int, token: str) -> None:
     uvicorn.Config(app, log_level="error").load()
     site.close()
     del site.desks
+    gc.freeze()
 
 
 def main(kills: int, folder: Path) -> bool:
     server, tally, lot = Server(folder), Tally(), random.Random(0)
     with server:
         admin = server.account(admin=True)
-        project = admin.new_project(list(texts(DOCUMENTS_PER_KILL * kills)), ready=True)
-        people = [project.join(server.account()).client for _ in range(ANNOTATORS)]
+        people = [server.account(admin=True) for _ in range(ANNOTATORS)]
+        corpus = list(texts(DOCUMENTS))
+        projects = [admin.new_project(corpus) for _ in range(0, kills, KILLS_PER_PROJECT)]
+        for project in projects:
+            project.wait_for_features()
     site = server.open_site()
     app = create_app(site)
-    warm_up(app, site, project.id, people[0].token)
+    warm_up(app, site, projects[0].id, people[0].token)
 
     started, in_mid_answer = time.monotonic(), 0
     for life in range(kills):
+        project = projects[life // KILLS_PER_PROJECT]
         pid, port = fork_server(app, site)
         tally.has_answer.clear()
         cut_before = len(tally.cut_off)
@@ -126,10 +133,15 @@ def main(kills: int, folder: Path) -> bool:
     seconds = time.monotonic() - started
 
     with server:
-        rows, counted = project.export(), project.get()["answers"]
-    stored = {(a["annotator"], r["row"]): a["classes"][0] for r in rows for a in r["answers"]}
+        rows = [(project.id, row) for project in projects for row in project.export()]
+        counted = sum(project.get()["answers"] for project in projects)
+    stored = {
+        (project_id, answer["annotator"], row["row"]): answer["classes"][0]
+        for project_id, row in rows
+        for answer in row["answers"]
+    }
     lost = len(tally.acknowledged.items() - stored.items())
-    doubled = sum(len(row["answers"]) > 1 for row in rows)
+    doubled = sum(len(row["answers"]) > 1 for _, row in rows)
     with site.db.read() as connection:
         integrity = connection.exec_driver_sql("PRAGMA integrity_check").scalar()
     print(f"{kills:,} kills in {seconds:.0f} s, {in_mid_answer:,} with an answer on its way")

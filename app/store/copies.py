@@ -142,21 +142,24 @@ def open_copy(path: Path, format: Format, tables: Mapping[str, Table]) -> Iterat
 
 def _reader_of(column: Column[Any]) -> Callable[[Any], Any]:
     kind, is_nullable = column.type, column.nullable
-    if isinstance(kind, JSON):
-        return lambda cell: cell
-    stored = datetime if isinstance(kind, Moment) else kind.python_type
-    written, parse = _WRITTEN_AS.get(stored, (stored, stored))
+    is_json = isinstance(kind, JSON)
+    stored = datetime if isinstance(kind, Moment) else object if is_json else kind.python_type
+    written, parse = _WRITTEN_AS.get(stored, (stored, _unchanged))
     if isinstance(kind, Integer):
         parse = partial(_whole_number, 2**63 if isinstance(kind, BigInteger) else 2**31)
 
     def read(cell: Any) -> Any:
         if cell is None and is_nullable:
             return None
-        if type(cell) is not written:
+        if cell is None or not (is_json or type(cell) is written):
             raise TypeError(f"“{column.name}” holds a value of the wrong kind")
         return parse(cell)
 
     return read
+
+
+def _unchanged(cell: Any) -> Any:
+    return cell
 
 
 def _whole_number(limit: int, number: int) -> int:

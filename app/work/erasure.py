@@ -81,8 +81,8 @@ def get_erasure(site: Site, erasure_id: int) -> Erasure:
 
 
 def run_erasure(site: Site, job: Job) -> None:
-    """Also finishes the deletions before it that failed, as on a full disk."""
-    earlier = select(jobs.c.payload).where(jobs.c.kind == ERASURE, jobs.c.state == "failed")
+    """Also purges what failed deletions and archives left hidden, as on a full disk."""
+    earlier = select(jobs.c.payload).filter_by(project_id=None, state="failed")
     with site.db.read() as connection:
         payloads = [*connection.scalars(earlier), job.payload]
     for payload in payloads:

@@ -64,6 +64,8 @@ def test_every_table_is_archived_or_left_out_with_a_reason():
         ("documents", "text", 5, "“text” holds a value of the wrong kind"),
         ("documents", "row", 1, "do not fit together"),
         ("entries", "payload", None, "“rename” is incomplete"),
+        ("classes", "examples", None, "“examples” holds a value of the wrong kind"),
+        ("imports", "added", 1, "documents are missing"),
         ("members", "role", "owner", "'annotator', 'reviewer' or 'manager'"),
         ("projects", "item_count", 10**9, "less than or equal to 20000000"),
         ("projects", "document_count", 5, "documents are missing"),

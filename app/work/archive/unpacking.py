@@ -12,13 +12,14 @@ from sqlalchemy.exc import DataError, IntegrityError
 from app.formats import name_key
 from app.store.copies import BadCopy, Copy, Values
 from app.store.faults import DatabaseAway
-from app.store.tables import documents, entries, imports, jobs, projects, users
+from app.store.tables import answers, documents, entries, imports, jobs, projects, users
 from app.work.archive.arrivals import arrival_path, open_archive
 from app.work.archive.contents import PROJECT_TABLES
 from app.work.archive.translation import Translator, translate_project
 from app.work.background.jobs import Job, Superseded
 from app.work.corpus.builds import plan_features
 from app.work.erasure import purge_project
+from app.work.log.masses import load_mass
 from app.work.log.naming import MAX_CLASSES
 from app.work.log.rules import rules_at
 from app.work.log.standing import STANDS, WITH_IMPORTS
@@ -45,10 +46,13 @@ def run_unpacking(site: Site, job: Job) -> None:
         except (Superseded, DatabaseAway):
             raise  # The next attempt clears up.
         except Exception:
-            path.unlink(missing_ok=True)
             _clear_attempt(site, job)
             raise
     path.unlink(missing_ok=True)
+
+
+def fail_unpacking(site: Site, job: Job, _message: str) -> None:
+    arrival_path(site, job.payload["uid"]).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -176,4 +180,8 @@ def _check_whole(connection: Connection, project_id: int, project: Values) -> No
         or items + gone != project["item_count"]
     ):
         raise ValueError("some of its documents are missing")
-    rules_at(connection, project_id, revision)
+    known = rules_at(connection, project_id, revision).ever.keys()
+    masses = select(answers.c.mass).distinct().select_from(WITH_IMPORTS).where(*STANDS)
+    for stored in connection.scalars(masses, {"project_id": project_id, "revision": revision}):
+        if not load_mass(stored).mentioned() <= known:
+            raise ValueError("an answer names a class that was removed")

@@ -29,7 +29,9 @@ TASKS = {
     "removal": Task(_remove_import, "corpus"),
     index.INDEXING: Task(index.run_indexing, "search"),
     maps.MAPPING: Task(maps.run_mapping, "map"),
-    arrivals.UNPACKING: Task(unpacking.run_unpacking, "archives"),
+    arrivals.UNPACKING: Task(
+        unpacking.run_unpacking, "archives", on_failure=unpacking.fail_unpacking
+    ),
     erasure.ERASURE: Task(erasure.run_erasure, "erasures"),
     builds.WORDS: Task(builds.build_words, "features"),
     builds.EMBEDDINGS: Task(builds.build_embeddings, "features", is_heavy=True),
