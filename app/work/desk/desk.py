@@ -119,8 +119,11 @@ class Desk:
         saved = Checkpoint.load(self.folder)
         if saved is None or saved.fingerprint != self._fingerprint(connection, saved.revision):
             return False
-        self.learner = Learner.restore(self.features, self.project.settings.setup, saved.learner)
-        self.backlog = Backlog.from_json(saved.backlog)
+        try:
+            learner = Learner.restore(self.features, self.project.settings.setup, saved.learner)
+            self.learner, self.backlog = learner, Backlog.from_json(saved.backlog)
+        except (KeyError, ValueError):  # Another version wrote it.
+            return False
         self.checkpoint_revision = saved.revision
         self._set_auto_labeled_aside(connection)
         self._read_tail(connection, saved.revision)
