@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import settings
 
+from app.features import EncoderUnavailable
+from app.features.hub import find_model
+from tests.support.needs import missing
 from tests.support.server import Server
 
 pytest_plugins = ["tests.support.databases", "tests.support.visiting"]
@@ -25,3 +28,11 @@ def admin(server):
 def own_server(tmp_path):
     with Server(tmp_path / "server") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    try:
+        return find_model("auto")[1]
+    except EncoderUnavailable as error:
+        return missing(str(error))

@@ -3,9 +3,8 @@ from itertools import count
 
 import pytest
 
-from app.features import EncoderUnavailable, ListItems, build, load
-from app.features.hub import find_model
-from tests.support.needs import missing, shared_file
+from app.features import ListItems, build, load
+from tests.support.needs import shared_file
 
 
 @pytest.fixture
@@ -27,11 +26,3 @@ def banking():
     with shared_file("data/text/banking77_tail.csv").open(encoding="utf-8", newline="") as file:
         classes = {row["text"]: row["label"] for row in csv.DictReader(file)}
     return list(classes), list(classes.values())
-
-
-@pytest.fixture(scope="session")
-def model_folder():
-    try:
-        return find_model("auto")[1]
-    except EncoderUnavailable as error:
-        return missing(str(error))
