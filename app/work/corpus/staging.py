@@ -91,30 +91,45 @@ class Stage:
                 insert_tuples(edit.connection, items, ("project_id", "digest", "item"), rows)
 
     def _without_repeats(self, batch: list[Record]) -> list[Record]:
-        ids = [record.external_id for record in batch if record.external_id is not None]
-        if not ids:
-            return batch
-        if self._project.document_count:
-            earlier = select(*documents.c["external_id", "text", "meta"]).where(
-                documents.c.project_id == self._project.id, documents.c.external_id.in_(ids)
-            )
-            with self._db.read() as connection:
-                for external_id, text, meta in connection.execute(earlier):
-                    self._row_by_id[external_id] = _fingerprint(text, meta or {})
-        kept = []
-        for record in batch:
-            if record.external_id is not None:
-                fingerprint = _fingerprint(record.text, record.meta)
-                if self._row_by_id.get(record.external_id) == fingerprint:
-                    self.left_out += 1
-                    continue
-                if self._row_by_id.setdefault(record.external_id, fingerprint) != fingerprint:
-                    raise Invalid(
-                        f"Line {record.line}: the id “{record.external_id[:200]}” already belongs "
-                        "to a different row. Make the ids unique, or choose no id column."
-                    )
-            kept.append(record)
+        published = self._published([r.external_id for r in batch if r.external_id is not None])
+        kept = [record for record in batch if not self._is_repeat(record, published)]
+        self.left_out += len(batch) - len(kept)
         return kept
+
+    def _is_repeat(self, record: Record, published: dict[str, Any]) -> bool:
+        """Raises if leaving the row out would lose something, such as its label."""
+        if (external_id := record.external_id) is None:
+            return False
+        whole = _fingerprint(record.text, record.meta, record.withheld, record.answers)
+        if earlier := published.get(external_id):
+            # Its answers may have been corrected or merged since, so only having none tells.
+            is_same = (earlier.text, earlier.meta or {}) == (record.text, record.meta) and (
+                earlier.was_answered or not record.answers
+            )
+        elif external_id in self._row_by_id:
+            is_same = self._row_by_id[external_id] == whole
+        else:
+            self._row_by_id[external_id] = whole
+            return False
+        if not is_same:
+            raise Invalid(
+                f"Line {record.line}: the id “{external_id[:200]}” already belongs to a different "
+                "row, or to one labeled differently. Make the ids unique, or choose no id column."
+            )
+        return True
+
+    def _published(self, ids: list[str]) -> dict[str, Any]:
+        project = self._project
+        if not (ids and project.document_count):
+            return {}
+        of_item = select(answers.c.id).filter_by(project_id=project.id, item=documents.c.item)
+        found = select(
+            *documents.c["external_id", "row", "text", "meta"],
+            of_item.exists().label("was_answered"),
+        ).where(documents.c.project_id == project.id, documents.c.external_id.in_(ids))
+        with self._db.read() as connection:
+            rows = connection.execute(found)
+            return {row.external_id: row for row in rows if row.row < project.row_count}
 
     def _positions(self, batch: Sequence[Record]) -> list[int]:
         digests = [text_key(record.text) for record in batch]
@@ -216,6 +231,6 @@ def _as_json(cells: dict[str, Any]) -> str | None:
     return orjson.dumps(cells).decode() if cells else None
 
 
-def _fingerprint(text: str, meta: dict[str, Any]) -> bytes:
-    content = orjson.dumps([text, meta], option=orjson.OPT_SORT_KEYS)
+def _fingerprint(*parts: Any) -> bytes:
+    content = orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)
     return hashlib.blake2b(content, digest_size=16).digest()
