@@ -1,6 +1,8 @@
 """From the class names that people and files give to ids, making classes on the way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import count
 
 from sqlalchemy import bindparam, func, insert, select, update
 
@@ -12,6 +14,7 @@ from app.work.typed import clean_name
 
 MAX_CLASSES = 5000
 
+_CREATE = insert(classes).returning(classes.c.id)
 _SHARE = (
     update(classes)
     .where(classes.c.id.in_(bindparam("ids", expanding=True)), classes.c.origin != bindparam("by"))
@@ -57,38 +60,36 @@ class Namer:
 
     def create(self, name: str) -> int:
         edit = self._edit
-        in_project = classes.c.project_id == edit.project.id
         revision = None if self._staged else edit.revision
-        waiting = select(classes.c.id, classes.c.name).where(
-            in_project, classes.c.revision.is_(None)
-        )
-        same = [
-            r.id for r in edit.connection.execute(waiting) if name_key(r.name) == name_key(name)
-        ]
-        if same:
-            class_id: int = same[0]
+        if (class_id := self._waiting.get(name_key(name))) is not None:
             edit.connection.execute(
                 update(classes).filter_by(id=class_id).values(revision=revision)
             )
         else:
-            last = (
-                edit.connection.scalar(select(func.max(classes.c.shortcut)).where(in_project)) or 0
-            )
-            if last >= MAX_CLASSES:
+            if (shortcut := next(self._shortcuts)) > MAX_CLASSES:
                 raise TooLarge(f"A project can have at most {MAX_CLASSES:,} classes.")
-            class_id = edit.connection.execute(
-                insert(classes).returning(classes.c.id),
-                {
-                    "project_id": edit.project.id,
-                    "name": name,
-                    "shortcut": last + 1,
-                    "revision": revision,
-                    "origin": self._origin,
-                },
-            ).scalar_one()
+            values = {
+                "project_id": edit.project.id,
+                "name": name,
+                "shortcut": shortcut,
+                "revision": revision,
+                "origin": self._origin,
+            }
+            class_id = int(edit.connection.execute(_CREATE, values).scalar_one())
         self.created[name_key(name)] = class_id
         edit.rules_changed()
         return class_id
+
+    @cached_property
+    def _waiting(self) -> dict[str, int]:
+        """The classes that an unpublished import had made when the edit began, by name key."""
+        staged = select(classes).filter_by(project_id=self._edit.project.id, revision=None)
+        return {name_key(row.name): row.id for row in self._edit.connection.execute(staged)}
+
+    @cached_property
+    def _shortcuts(self) -> Iterator[int]:
+        last = select(func.max(classes.c.shortcut)).filter_by(project_id=self._edit.project.id)
+        return count((self._edit.connection.scalar(last) or 0) + 1)
 
     def _resolve(self, name: str) -> frozenset[int]:
         name = clean_name(name, "A class name")
