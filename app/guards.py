@@ -1,5 +1,7 @@
 """What holds for every request: a bounded body, no cross-site forgery, and safe headers."""
 
+import re
+
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -10,7 +12,10 @@ from app.formats import MAX_UPLOAD_BYTES
 MAX_BODY_BYTES = 16 * 2**20
 MULTIPART_OVERHEAD = 2**20
 # Only these routes take files, and each checks who is asking before it reads the body.
-UPLOAD_PATHS = ("/imports", "/uploads", "/archives", "/simulations")
+UPLOAD_PATH = re.compile(
+    r"/api/v1/(projects/[^/]+/imports|archives|simulations)"
+    r"|/(projects/[^/]+/data/uploads|archives|lab/simulations)"
+)
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 HEADERS = {
     "Content-Security-Policy": (
@@ -31,7 +36,7 @@ class Guards:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         headers = Headers(scope=scope)
-        is_upload = scope["path"].endswith(UPLOAD_PATHS)
+        is_upload = UPLOAD_PATH.fullmatch(scope["path"].removeprefix(scope.get("root_path", "")))
         limit = MAX_UPLOAD_BYTES + MULTIPART_OVERHEAD if is_upload else MAX_BODY_BYTES
         too_large = f"The limit here is {(MAX_UPLOAD_BYTES if is_upload else limit) >> 20:,} MiB."
         received = 0
