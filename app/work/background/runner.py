@@ -158,6 +158,7 @@ class Runner:
         message = storable(message[:MAX_MESSAGE_LENGTH])  # It may quote whatever was typed.
         if not self._store(job, heartbeat_at=now()):
             return  # Another replica has taken it over, and may yet succeed.
+        message = message.replace("\0", "\ufffd")  # It may quote input that PostgreSQL refuses.
         if on_failure := TASKS[job.kind].on_failure:
             on_failure(self._site, job, message)
         self._store(job, state="failed", error=message)

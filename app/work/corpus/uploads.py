@@ -13,7 +13,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from app import formats
 from app.formats import ReadOptions
-from app.store.tables import imports, now
+from app.store.tables import imports, now, projects
 from app.work.background.jobs import enqueue
 from app.work.log.edit import edit_project
 from app.work.paging import PAGE_SIZE, Page, page_of
@@ -169,9 +169,8 @@ def store_import(connection: Connection, import_id: int, **values: Any) -> None:
 
 def discard_stale_uploads(site: Site) -> None:
     is_old = imports.c.created_at < now() - DRAFT_LIFETIME
-    unused = select(imports.c.id, imports.c.project_id).where(
-        is_old, imports.c.state.in_(["draft", "failed"])
-    )
+    unused = select(imports.c.id, imports.c.project_id).join_from(imports, projects)
+    unused = unused.where(is_old, imports.c.state.in_(["draft", "failed"]), ~projects.c.is_hidden)
     with site.db.write() as connection:
         for stale in connection.execute(unused).all():
             project = load_project(connection, stale.project_id)
