@@ -1,7 +1,7 @@
 """Places in the plane that keep neighbours together.
 
-Items are pulled toward their graph neighbours and pushed from random others, with the forces of
-UMAP (McInnes, Healy and Melville 2018) at a = b = 1. A place is a complex number, and every item
+Items are pulled toward their graph neighbours and pushed from random others, with forces like
+those of UMAP (McInnes, Healy and Melville 2018). A place is a complex number, and every item
 moves at once in each step, so numpy does all the work.
 """
 
@@ -20,6 +20,7 @@ _PUSHES = 6
 _FITTED = 5000
 _START_SPREAD = 3.0
 _LONGEST_PUSH = 2.0
+_ELBOW_ROOM = 0.5  # The pull fades inside it, or a lone cluster would shrink to one dot.
 _OUTLYING = 0.002
 
 Places = NDArray[np.complex64]
@@ -66,7 +67,8 @@ def _pulls(places: Places, by_rank: Ints, random: np.random.Generator) -> Places
     count = len(places)
     others = by_rank[int(len(by_rank) * random.random() ** 2)]
     gaps = places[others] - places
-    pulls = gaps * (1 / (1 + _squared(gaps)))
+    squared = _squared(gaps)
+    pulls = gaps * (squared / ((squared + _ELBOW_ROOM**2) * (1 + squared)))
     back = np.bincount(others, pulls.real, count) + 1j * np.bincount(others, pulls.imag, count)
     # A hub pulled by many at once would overshoot them all.
     crowd = np.sqrt(np.maximum(np.bincount(others, minlength=count), 1))

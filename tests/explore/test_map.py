@@ -13,7 +13,7 @@ def share_beside_own_kind(places, kinds):
 
 
 @pytest.mark.parametrize("step", [1, 2])
-def test_clusters_that_no_projection_separates_stay_apart(step):
+def test_clusters_that_no_projection_separates_stay_apart_and_do_not_collapse(step):
     kinds = np.repeat(np.arange(30), 30)
     vectors = np.eye(30)[kinds] + np.random.default_rng(0).normal(0, 0.08, (900, 30))
     items = np.arange(0, 900, step)
@@ -21,6 +21,7 @@ def test_clusters_that_no_projection_separates_stay_apart(step):
     projected = vectors @ np.linalg.svd(vectors - vectors.mean(axis=0), False)[2][:2].T
     assert share_beside_own_kind(projected[items], kinds[items]) < 0.6
     assert share_beside_own_kind(places, kinds[items]) > 0.9
+    assert len(np.unique((places * 500).astype(int), axis=0)) > len(items) / 2
 
 
 @pytest.mark.parametrize("vectors", [[[1]], [[0], [1]], np.zeros((40, 3)), np.eye(3)])

@@ -63,7 +63,7 @@ def test_results_are_labeled_undone_lassoed_reviewed_and_queued(page, admin):
     expect(count).to_have_text("5 documents")
     page.reload()
     expect(count).to_have_text("5 documents")
-    page.get_by_role("button", name="Make these my queue").click()
+    page.get_by_role("button", name="Queue these").click()
     page.wait_for_url("**/label")
     assert project.take()["id"] == ids[2]
 

@@ -39,8 +39,9 @@ export class Plot {
   /** A place p is at `left + scale * p` and `top + scale * p`. */
   get #transform() {
     const { clientWidth: width, clientHeight: height } = this.#canvas;
-    const scale = this.#view.zoom * (Math.min(width, height - MARGIN) - MARGIN);
-    return { scale, left: width / 2 - scale * this.#view.x, top: (height + MARGIN / 2) / 2 - scale * this.#view.y };
+    const { x, y, zoom } = this.#view;
+    const scale = zoom * (Math.min(width, height - 2 * MARGIN) - MARGIN);
+    return { scale, left: width / 2 - scale * x, top: (height + MARGIN / 2) / 2 - scale * y };
   }
 
   placeOf(point) {
@@ -151,10 +152,10 @@ export class Plot {
     const { ink: fillStyle, halo: strokeStyle } = this.scene;
     Object.assign(context, { font, fillStyle, strokeStyle, lineWidth: 3.5, lineJoin: "round" });
     const { clientWidth, clientHeight } = this.#canvas;
-    const { scale, left, top } = this.#transform;
     const taken = [];
     for (const { point, text } of this.scene.tags) {
-      const [x, y] = [left + scale * this.xs[point], top + scale * this.ys[point] - 8];
+      const [x, below] = this.placeOf(point);
+      const y = below - 8;
       if (x < 0 || x > clientWidth || y < 2 * MARGIN || y > clientHeight - MARGIN) continue;
       const half = context.measureText(text).width / 2;
       const middle = Math.max(half + 4, Math.min(clientWidth - half - 4, x));
