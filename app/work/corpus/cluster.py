@@ -24,7 +24,7 @@ class Cluster(ThreadPoolExecutor):
         super().__init__(threads)
         self._address = address
         try:
-            self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError as error:
             raise self._away() from error
         except ValueError as error:
