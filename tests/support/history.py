@@ -85,7 +85,7 @@ def portrait(project):
 
 def _without_ids(value):
     if isinstance(value, dict):
-        return {key: _without_ids(inner) for key, inner in value.items() if key != "id"}
+        return {k: _without_ids(inner) for k, inner in value.items() if k not in ("id", "audit_id")}
     return list(map(_without_ids, value)) if isinstance(value, list) else value
 
 
