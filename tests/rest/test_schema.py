@@ -55,6 +55,10 @@ class World:
         project.answer({"id": 1}, "billing")
         project.ok("POST", "/documents/1/notes", json={"text": "Odd", "is_flag": True})
         project.ok("POST", "/audits", json={"size": 2})
+        project.ok("POST", "/classes", json={"names": ["refunds", "money back"]})
+        labeled = {"file": ("labeled.csv", CORPUS.replace(b",\r", b",shipping\r"))}
+        plan = {"strategy": "random", "budget": 3, "seeds": 1}
+        self.simulation = self.client.ok("POST", "/simulations", files=labeled, data=plan)
         self.document = self.client.ok("GET", "/openapi.json")
         self.reference = Reference(self.document)
         self.statuses = defaultdict(set)
@@ -73,7 +77,7 @@ class World:
 
     def real_path_parameters(self, route):
         names = re.findall(r"{(\w+)}", route.path)
-        known = {"name": self.colleague.name}
+        known = {"name": self.colleague.name, "simulation_id": self.simulation["id"]}
         if route.path.endswith(("/preview", "/start")):
             known["import_id"] = 2
         return {name: known.get(name, 1) for name in names}
@@ -202,6 +206,6 @@ def test_no_request_gets_a_server_error_or_a_reply_outside_the_schema(world, mon
 
     assert not world.failures, "\n".join(world.failures)
     log = world.server.log.read_text()
-    assert "Traceback" not in log, log  # Background jobs fail there.
+    assert '"errors"' not in log, log  # Background jobs fail there.
     never = [label for label, statuses in world.statuses.items() if min(statuses) >= 300]
     assert len(never) < len(world.statuses) / 3, f"These routes were never satisfied: {never}"
