@@ -1,6 +1,5 @@
 """Settings, read from `FIRSTHIT_*` environment variables."""
 
-import os
 import re
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -26,7 +25,7 @@ class Settings(BaseSettings):
     encoder: str = "auto"
     dask_address: str | None = None
     root_path: str = ""
-    trusted_proxies: str = Field(default_factory=lambda: os.getenv("FORWARDED_ALLOW_IPS", ""))
+    trusted_proxies: str = ""
     webhook_networks: str = ""
     metrics_token: SecretStr | None = None
     log_requests: bool = False
