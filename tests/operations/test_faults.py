@@ -85,7 +85,7 @@ def test_sigterm_stops_cleanly_and_hands_its_jobs_back(own_server):
         project.start_upload(large_file())
         in_mid_work(own_server, imports, own_server.stop)
     assert own_server.process.returncode in (0, -signal.SIGTERM)
-    assert "Traceback" not in own_server.log.read_text()
+    assert '"errors"' not in own_server.log.read_text()
     site = own_server.open_site()
     with site.db.read() as connection:
         states = set(connection.scalars(select(jobs.c.state)))
