@@ -2,6 +2,8 @@ PYTHON ?= python3
 HOST ?= 127.0.0.1
 PORT ?= 8000
 BIN := .venv/bin
+# Each worker process would otherwise compile the whole package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint
 

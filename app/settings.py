@@ -58,7 +58,7 @@ class Settings(BaseSettings):
         if self.oidc_client_id is None:
             raise Invalid("Sign-on also needs FIRSTHIT_OIDC_CLIENT_ID.")
         if find_spec("authlib") is None:
-            raise Invalid("Sign-on needs the oidc extra: pip install 'firsthit[oidc]'")
+            raise Invalid("Sign-on needs the oidc extra: pip install '.[oidc]'")
         return Provider(
             self.oidc_issuer,
             self.oidc_client_id,

@@ -13,6 +13,7 @@ from app.work import answers, history, queue
 from app.work.classes.listing import list_classes
 from app.work.corpus.builds import feature_status
 from app.work.corpus.uploads import list_imports
+from app.work.explore.words import cell_text
 from app.work.notes import add_note
 from app.work.people.permissions import Access, Action, authorize
 from app.work.project import Project
@@ -126,21 +127,15 @@ def _offer(site: Site, access: Access, offer: queue.Offer) -> dict[str, Any]:
         "id": document.id,
         "text": document.text,
         # Pairs, as a script would put an object's numeric keys first.
-        "record": [(name, _cell(document.meta.get(name))) for name in features],
+        "record": [(name, cell_text(document.meta.get(name))) for name in features],
         "details": [
             *([("id", document.external_id)] if document.external_id else []),
-            *((name, _cell(value)) for name, value in document.meta.items() if name in others),
+            *((name, cell_text(value)) for name, value in document.meta.items() if name in others),
         ],
         "reason": offer.reason,
         "suggestions": [{"id": s.class_id, "score": s.score} for s in offer.suggestions],
         "own_answer": own and own.answer,
     }
-
-
-def _cell(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return orjson.dumps(value).decode()
 
 
 def _rest(site: Site, access: Access, nothing: queue.NothingNow) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def feature_executor(config: SiteConfig, *, embeds: bool) -> Iterator[Executor |
     """Embedding releases the interpreter lock, so threads share one model among the cores."""
     if config.dask_address:
         if find_spec("distributed") is None:
-            raise Problem("FIRSTHIT_DASK_ADDRESS needs an extra: pip install 'firsthit[dask]'")
+            raise Problem("FIRSTHIT_DASK_ADDRESS needs an extra: pip install '.[dask]'")
         from app.work.corpus.cluster import Cluster
 
         with Cluster(config.dask_address, MAX_THREADS) as cluster:
