@@ -10,6 +10,7 @@ from app.store.tables import audits, imports
 from app.work.auditing import verdict
 from app.work.auditing.audits import (
     Audit,
+    count_unanswered,
     find_audit,
     findings_of,
     items_of_rows,
@@ -52,7 +53,8 @@ def propose(site: Site, access: Access, precision: float, audit_id: int | None =
             raise Conflict("Only a finished audit can vouch for auto-labels.")
         chosen = verdict.choose_threshold(findings, precision)
         if chosen is None:
-            needed = verdict.size_that_would_do(findings, precision)
+            left = count_unanswered(connection, project)
+            needed = verdict.size_that_would_do(findings, precision, left)
             return Proposal(record.id, precision, None, 0, 0, 0, 0.0, needed)
         auto_labeling = {"audit_id": record.id, "threshold": chosen.score}
         rows = count_auto_labels(connection, project, auto_labeling)

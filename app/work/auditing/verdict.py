@@ -15,6 +15,7 @@ from app.work.auditing.intervals import (
 )
 
 MAX_SIZE = 10_000
+_MOST_SKIPPED = 8
 
 
 class Finding(NamedTuple):
@@ -68,21 +69,22 @@ def choose_threshold(findings: Sequence[Finding], precision: float) -> Threshold
 def tested_sizes(sample_size: int, precision: float) -> list[int]:
     """The sizes at which one more error is first allowed, and then the whole sample.
 
-    A large sample skips the first few: one unlucky error there would end the search.
+    A large sample skips the first few: one unlucky error there would end the search. It skips
+    no more than that, or it could not vouch for a model that is sure of only a small part.
     """
     needed = (answers_needed(precision, errors) for errors in count())
     sizes = list(takewhile(lambda size: size <= sample_size, needed))
-    first = max((size for size in sizes if 3 * size <= sample_size), default=0)
+    first = max((size for size in sizes[: _MOST_SKIPPED + 1] if 3 * size <= sample_size), default=0)
     return [*(size for size in sizes if size >= first), sample_size] if sizes else []
 
 
-def size_that_would_do(findings: Sequence[Finding], precision: float) -> int | None:
+def size_that_would_do(findings: Sequence[Finding], precision: float, rows_left: int) -> int | None:
     """About the smallest audit that would set a threshold if it went as this one did.
 
-    None if even twenty times the answers would not: the model itself has to get better.
+    None if twenty times the answers, or all that are left, would not: the model must get better.
     """
     for factor in (2, 3, 5, 10, 20):
-        if factor * len(findings) > MAX_SIZE:
+        if factor * len(findings) > min(MAX_SIZE, rows_left):
             break
         if choose_threshold([*findings] * factor, precision):
             return factor * len(findings)
