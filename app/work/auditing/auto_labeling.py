@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, select
 
+from app.engine.arrays import Array
 from app.store.tables import audits, imports
 from app.work.auditing import verdict
 from app.work.auditing.audits import (
@@ -91,7 +92,7 @@ def count_auto_labels(
     at = {"project_id": project.id, "revision": project.revision}
     answered = np.fromiter(connection.scalars(ANSWERED_ITEMS, at), np.int64)
     labels[answered[answered < len(labels)]] = NO_CLASS
-    rows = frozen.rows
+    rows: Array = frozen.rows
     if _has_corpus_changed(connection, project, auto_labeling["audit_id"]):
         rows = np.bincount(items_of_rows(connection, project), minlength=len(rows))[: len(rows)]
     return int(rows[labels != NO_CLASS].sum())
