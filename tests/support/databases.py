@@ -27,7 +27,8 @@ def _is_repeated(item):
     fixtures = set(item.fixturenames)
     if item.get_closest_marker("once") or fixtures & _NOT_REPEATED:
         return False
-    return bool(fixtures & {"server", "own_server", "site", "home"}) or hasattr(item.module, "Server")
+    with_a_database = {"server", "own_server", "site", "home", "office"}
+    return bool(fixtures & with_a_database) or hasattr(item.module, "Server")
 
 
 @pytest.fixture(scope="session")
