@@ -29,7 +29,7 @@ def through_the_server(seeds: int = 1) -> None:
         table("Corpus", "Seed", *MEASURES, "Picks equal to the lab's"),
     ):
         admin = server.account(admin=True)
-        for path in DISCOVERY:
+        for path in sorted(DISCOVERY, key=lambda path: path.stat().st_size):
             data = prepare(path)
             for seed in range(FIRST_SEED, FIRST_SEED + seeds):
                 picks, measures = _label(admin.new_project(seed=seed), path, data.corpus)

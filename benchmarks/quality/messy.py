@@ -21,13 +21,12 @@ _CROWD_ANSWERS = 150
 
 
 def junk(seeds: int = 5) -> None:
-    with table("Corpus", "Strategy", f"Junk in the first {_JUNK_PICKS} picks", "Worst seed"):
+    with table("Corpus", f"Junk in the first {_JUNK_PICKS} picks", "Worst seed"):
         for path in DISCOVERY:
             data = prepare(path, junk=0.02)
-            for strategy in (Setup.strategy, "d-confidence"):
-                trials = (trial_of(data, Plan(), Setup(strategy, seed=n)) for n in range(seeds))
-                counts = [len(trial.play(_JUNK_PICKS, ()).skipped) for trial in trials]
-                row(path.stem, strategy, f"{fmean(counts):.1f}", max(counts))
+            trials = (trial_of(data, Plan(), Setup(seed=seed)) for seed in range(seeds))
+            counts = [len(trial.play(_JUNK_PICKS, ()).skipped) for trial in trials]
+            row(path.stem, f"{fmean(counts):.1f}", max(counts))
 
 
 def errors(seeds: int = 5) -> None:

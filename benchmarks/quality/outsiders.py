@@ -1,5 +1,6 @@
 """Rules from outside the engine, to hold it against."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,6 +30,7 @@ def library_margin(data: Prepared, annotator: Annotator, seed: int) -> Iterator[
     from skactiveml.pool import UncertaintySampling
     from sklearn.linear_model import LogisticRegression
 
+    warnings.filterwarnings("ignore", "The number of unique classes")  # That is the task.
     vectors, labels = data.features.vectors, np.full(data.features.count, np.nan)
     sampler = UncertaintySampling(method="margin_sampling", random_state=seed)
     drawn = iter(np.random.default_rng(seed).permutation(len(labels)))
