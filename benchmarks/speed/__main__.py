@@ -10,6 +10,7 @@ from benchmarks.speed import browser, needle, peer, scenarios
 from benchmarks.speed.measuring import Figures
 
 PARTS = {
+    "upload": scenarios.upload,
     "round": scenarios.one_annotator,
     "crowd": scenarios.crowd,
     "export": scenarios.export,

@@ -1,5 +1,6 @@
 """What is measured of Firsthit. Each scenario adds its figures to the run's."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from secrets import token_hex
 from statistics import median
 from time import perf_counter
 
@@ -50,14 +52,17 @@ class Run:
         path = self.folder / "imported"
         if not path.exists():
             with Server(path, encoder=self.encoder) as server, self.watching(server):
-                load(server, self.corpus, self.figures, "")
+                load(server, self.corpus, self.figures, "default_")
         return path
 
     @cached_property
     def answered(self) -> Path:
-        with self.serving(self.imported) as (server, project):
-            round_seconds(project, self.corpus.labels, ANSWERS)
-        return Path(shutil.copytree(server.data_dir, self.folder / "answered", dirs_exist_ok=True))
+        path = self.folder / "answered"
+        if not path.exists():
+            with self.serving(self.imported) as (server, project):
+                round_seconds(project, self.corpus.labels, ANSWERS)
+            server.data_dir.rename(path)
+        return path
 
     @cached_property
     def features(self) -> features.FeatureSet:
@@ -77,21 +82,33 @@ class Run:
         copy = self.folder / "copy"
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(original, copy)
+        os.sync()  # Or the copy's own writing would be timed with the first answers.
         with Server(copy, encoder=self.encoder) as server, self.watching(server, memory):
-            yield server, ProjectClient(server.account(admin=True), 1)
+            yield server, ProjectClient(server.account(f"admin-{token_hex(4)}", admin=True), 1)
 
 
-def load(server: Server, corpus: Corpus, figures: Figures, prefix: str) -> ProjectClient:
+def load_words(server: Server, corpus: Corpus, figures: Figures, prefix: str) -> ProjectClient:
     project, content = server.account(admin=True).new_project(), corpus.upload()
     with timing(figures, f"{prefix}first_document_s"):
         project.wait_for_import(project.start_upload(content)["id"])
         assert project.take()
     with timing(figures, f"{prefix}words_s"):
-        wait_for(lambda: project.get()["encoder"], HOUR)
+        wait_for(lambda: project.get()["encoder"], HOUR, pause=0.5)
+    return project
+
+
+def load(server: Server, corpus: Corpus, figures: Figures, prefix: str) -> ProjectClient:
+    project = load_words(server, corpus, figures, prefix)
     with timing(figures, f"{prefix}embeddings_s"):
-        wait_for(lambda: project.get()["features"] != "building", HOUR)
+        wait_for(lambda: project.get()["features"] != "building", HOUR, pause=0.5)
     assert project.get()["features_note"] is None, project.get()["features_note"]
     return project
+
+
+def upload(run: Run) -> None:
+    with Server(run.folder / "upload", encoder=run.encoder) as server, run.watching(server):
+        load_words(server, run.corpus, run.figures, "")
+    shutil.rmtree(server.data_dir)
 
 
 def one_annotator(run: Run) -> None:
@@ -102,7 +119,7 @@ def one_annotator(run: Run) -> None:
 
 def crowd(run: Run) -> None:
     with run.serving(run.answered) as (server, manager):
-        team = [manager.join(server.account()) for _ in range(ANNOTATORS)]
+        team = [manager.join(server.account(f"annotator-{n}")) for n in range(ANNOTATORS)]
         manager.next()
         started = perf_counter()
 
@@ -151,7 +168,7 @@ def many_answers(run: Run) -> None:
 def beside_an_import(run: Run) -> None:
     content = large_corpus(2 * run.rows).upload()
     with run.serving(run.answered, "busy_memory_mb") as (server, project):
-        other = server.account(admin=True).new_project()
+        other = project.client.new_project()
         project.next()
         other.start_upload(content)
         for phase, is_over in (

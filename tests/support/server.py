@@ -22,12 +22,12 @@ PATIENCE_SECONDS = 180
 _numbers = count(1)
 
 
-def wait_for(check, seconds=PATIENCE_SECONDS):
+def wait_for(check, seconds=PATIENCE_SECONDS, pause=0.05):
     """The first true result of `check`."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"{check} did not come true in {seconds} s"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
