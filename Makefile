@@ -10,8 +10,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/installed
 	$(BIN)/firsthit serve --host $(HOST) --port $(PORT)
 
+# The tests already fill the cores, so numerical libraries get one thread each.
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

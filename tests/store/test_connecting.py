@@ -28,7 +28,7 @@ def test_a_bad_url_is_explained_and_not_repeated(url):
 
 def test_postgresql_without_its_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(StoreFault, match=r"firsthit\[postgres\]"):
+    with pytest.raises(StoreFault, match=r"\.\[postgres\]"):
         Database("postgresql://me@db/x")
 
 

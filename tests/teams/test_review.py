@@ -90,7 +90,7 @@ def test_a_decision_outranks_all_answers_keeps_them_and_can_be_undone(new_team):
     document = team.one.take()
     team.one.answer(document, "a")
     team.two.answer(document, "b")
-    disputed = team.manager.row(document)
+    disputed = team.manager.export()
 
     assert decide(team.reviewer, document, "new")["new_classes"] == ["new"]
     team.one.answer(document, "a")
@@ -99,7 +99,7 @@ def test_a_decision_outranks_all_answers_keeps_them_and_can_be_undone(new_team):
     assert [a["source"] for a in row["answers"]] == ["imported", "answer", "answer", "review"]
 
     team.reviewer.ok("DELETE", f"/documents/{document['id']}/review")
-    assert team.manager.row(document) == disputed and waiting_rows(team.reviewer) == [0]
+    assert team.manager.export() == disputed and waiting_rows(team.reviewer) == [0]
     assert "new" not in team.manager.class_names()
 
 
