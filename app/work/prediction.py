@@ -68,7 +68,7 @@ def _current_model(site: Site, project_id: int) -> TrainedModel:
     """A snapshot. The desk is held only to take it, so nobody's next pick waits on its use."""
     with at_desk(site, project_id) as (desk, connection):
         project, learner = desk.project, desk.learner
-        frozen = learner and (learner.features, learner.predictor())
+        frozen = (learner.features, learner.predictor()) if learner else None
         rules = load_rules(connection, project)
     if frozen is None:
         raise _no_model(site, project_id)

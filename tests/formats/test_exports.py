@@ -113,7 +113,9 @@ def test_an_empty_export_is_a_sound_file(read, name):
 @pytest.mark.parametrize("name", sorted(EXPORT_FORMATS.keys() - {"xlsx"}))
 def test_bytes_leave_before_all_rows_are_taken(name):
     rows = (row(n, f"{n} words " * 500, "a") for n in range(3000))
-    chunks = EXPORT_FORMATS[name].write(rows, ExportContext("p", ("a",), (), "text", (), 3000, True))
+    chunks = EXPORT_FORMATS[name].write(
+        rows, ExportContext("p", ("a",), (), "text", (), 3000, True)
+    )
     assert next(chunks)
     assert next(rows)["row"] < 2000
 

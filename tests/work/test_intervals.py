@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from app.work.auditing.intervals import Interval, answers_needed, clopper_pearson, precision_floor, wilson
+from app.work.auditing.intervals import (
+    Interval,
+    answers_needed,
+    clopper_pearson,
+    precision_floor,
+    wilson,
+)
 
 samples = st.integers(1, 2000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 

@@ -121,7 +121,7 @@ class Shortlisted(Strategy):
 
     def _available(self, items: Array, held: Array) -> Array:
         items = items[~self._pool.is_closed[items]]
-        return items[~np.isin(items, held)] if len(held) else items
+        return np.asarray(items[~np.isin(items, held)] if len(held) else items)
 
     def _assess(self, items: Array, survey: Survey) -> None:
         for block in blocks(len(items), survey.width):
