@@ -11,11 +11,13 @@ const picker = new ClassPicker(pickerRoot, decide);
 const button = (command) => document.querySelector(`[data-command="${command}"]`);
 const undoable = [];
 let state = {};
-let isBusy = false;
+let running = null;
 
 async function show(query) {
   const before = box.firstElementChild;
-  await htmx.ajax("GET", `${box.dataset.url}/case?${new URLSearchParams(query)}`, { target: box });
+  const url = `${box.dataset.url}/case?${new URLSearchParams(query)}`;
+  // No settling time: a case takes keys from the moment it shows.
+  await htmx.ajax("GET", url, { target: box, swap: "innerHTML settle:0ms" });
   if (box.firstElementChild === before) return; // It failed, and page.js has said why.
   const { stamp } = state;
   state = JSON.parse(box.firstElementChild.dataset.state);
@@ -28,23 +30,17 @@ async function show(query) {
 }
 
 /** One at a time: a key pressed meanwhile was meant for a case that is no longer there. */
-async function act(work) {
-  if (isBusy) return;
-  isBusy = true;
-  try {
-    await work();
-  } catch (refusal) {
-    toast(`Not saved. ${refusal.message}`);
-  } finally {
-    isBusy = false;
-  }
+function act(work) {
+  running ??= work()
+    .catch((refusal) => toast(`Not saved. ${refusal.message}`))
+    .finally(() => (running = null));
 }
 
 const send = (id, step) => request("POST", `${box.dataset.url}/steps`, { ...step, document_id: id });
 
 function settle(step, stepsBack, receipt) {
   const { open, place } = state;
-  return act(async () => {
+  act(async () => {
     await send(open.id, step);
     undoable.push({ id: open.id, place, stepsBack });
     toast(receipt);
@@ -91,7 +87,8 @@ function scroll(direction) {
 }
 
 bindKeys(picker.field, {
-  undo: () => act(undo),
+  // Undo means the last step, so it waits for one that is under way.
+  undo: () => Promise.resolve(running).then(() => act(undo)),
   later: () => act(() => show({ place: state.place + 1 })),
   dismiss,
   guide: () => document.getElementById("guide").showModal(),

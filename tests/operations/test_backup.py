@@ -36,6 +36,7 @@ def test_a_backup_moves_everything_to_postgresql_and_back(home, backup, postgres
             assert project.request("GET", "/export", params={"epoch": old_epoch}).status_code == 409
             assert admin.new_project().id > home.project.id + 1  # Not the deleted one's id.
             project.wait_for_features()
+            project.ok("DELETE", "/auto-labels")  # They may cover all that is left to ask.
             assert project.answer(project.take(), "new class")["new_classes"] == ["new class"]
 
 
