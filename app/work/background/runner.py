@@ -4,7 +4,7 @@ import logging
 import multiprocessing
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -17,6 +17,7 @@ from app.formats import storable
 from app.store.faults import DatabaseAway, StoreFault, fault_in
 from app.store.tables import jobs, now
 from app.work.background.jobs import UNFINISHED, Job, Superseded
+from app.work.background.scheduling import startable
 from app.work.background.tasks import TASKS
 from app.work.background.worker import new_worker, run_job
 from app.work.corpus.builds import plan_all_features
@@ -26,14 +27,12 @@ from app.work.site import Site
 
 logger = logging.getLogger(__name__)
 
-MAX_WORKERS = 3
 MAX_ATTEMPTS = 5
 MAX_MESSAGE_LENGTH = 10_000
 TICK_SECONDS = 1.0
 COMMAND_TICK_SECONDS = 0.1
 WORKER_IDLE_SECONDS = 5.0
 HEARTBEAT = timedelta(seconds=3)
-PRESUMED_DEAD_AFTER = timedelta(seconds=20)
 
 
 class Runner:
@@ -126,7 +125,7 @@ class Runner:
         for row in unfinished:
             if row.id in ours and now() - row.heartbeat_at > HEARTBEAT:
                 self._store(ours[row.id], heartbeat_at=now())
-        for row in _startable(unfinished, set(ours))[: MAX_WORKERS - len(ours)]:
+        for row in startable(unfinished, set(ours)):
             if job := self._claim(row):
                 self._start(job)
         return bool(unfinished)
@@ -158,7 +157,6 @@ class Runner:
         message = storable(message[:MAX_MESSAGE_LENGTH])  # It may quote whatever was typed.
         if not self._store(job, heartbeat_at=now()):
             return  # Another replica has taken it over, and may yet succeed.
-        message = message.replace("\0", "\ufffd")  # It may quote input that PostgreSQL refuses.
         if on_failure := TASKS[job.kind].on_failure:
             on_failure(self._site, job, message)
         self._store(job, state="failed", error=message)
@@ -176,23 +174,6 @@ class Runner:
         """Ending a process is the only sure way to get its memory back."""
         while self._idle and time.monotonic() - self._idle[0][1] > WORKER_IDLE_SECONDS:
             self._idle.pop(0)[0].shutdown(wait=False)
-
-
-def _startable(unfinished: Sequence[Row[Any]], ours: set[int]) -> list[Row[Any]]:
-    def is_alive(row: Row[Any]) -> bool:
-        beats = row.state == "running" and now() - row.heartbeat_at < PRESUMED_DEAD_AFTER
-        return bool(row.id in ours or beats)
-
-    startable, lanes = [], set()
-    heavy_runs = any(TASKS[row.kind].is_heavy for row in unfinished if row.id in ours)
-    for row in unfinished:
-        task = TASKS[row.kind]
-        is_first_in_lane = (row.project_id, task.lane) not in lanes
-        lanes.add((row.project_id, task.lane))
-        if is_first_in_lane and not is_alive(row) and not (task.is_heavy and heavy_runs):
-            startable.append(row)
-            heavy_runs |= task.is_heavy
-    return startable
 
 
 def _describe(job: Job, error: BaseException) -> str:

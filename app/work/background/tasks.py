@@ -15,7 +15,7 @@ from app.work.site import Site
 class Task:
     run: Callable[[Site, Job], None]  # In a worker process. It must be safe to run again.
     lane: str  # A project's jobs in one lane run one at a time, in order.
-    is_heavy: bool = False  # One runs at a time, at low priority, in a worker that then ends.
+    is_heavy: bool = False  # Few run at a time, at low priority, in workers that then end.
     on_failure: Callable[[Site, Job, str], None] | None = None
 
 
@@ -33,9 +33,11 @@ TASKS = {
         unpacking.run_unpacking, "archives", on_failure=unpacking.fail_unpacking
     ),
     erasure.ERASURE: Task(erasure.run_erasure, "erasures"),
-    builds.WORDS: Task(builds.build_words, "features"),
-    builds.EMBEDDINGS: Task(builds.build_embeddings, "features", is_heavy=True),
-    builds.APPEND: Task(builds.append_features, "features"),
+    builds.WORDS: Task(builds.build_words, "features", on_failure=builds.fail_build),
+    builds.EMBEDDINGS: Task(
+        builds.build_embeddings, "features", is_heavy=True, on_failure=builds.fail_build
+    ),
+    builds.APPEND: Task(builds.append_features, "features", on_failure=builds.fail_build),
     simulations.KIND: Task(
         simulations.run_simulation, "lab", on_failure=simulations.fail_simulation
     ),

@@ -2,7 +2,9 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -10,13 +12,13 @@ from typing import Any, Literal
 from sqlalchemy import Connection, select
 
 from app import features
-from app.store.tables import documents, jobs
-from app.work.background.jobs import UNFINISHED, Job, enqueue
+from app.store.tables import documents, jobs, now
+from app.work.background.jobs import UNFINISHED, Job, Superseded, enqueue
 from app.work.corpus.executors import feature_executor
 from app.work.desk.desk import Desk
 from app.work.log.edit import edit_project
 from app.work.people.permissions import Access
-from app.work.problems import Conflict, Problem
+from app.work.problems import Conflict, NotFound, Problem
 from app.work.project import PROJECTS, FeatureCache, Project, load_project, new_stamp
 from app.work.site import Site
 
@@ -32,6 +34,8 @@ _DOING = {
     EMBEDDINGS: "Adding sentence embeddings",
     APPEND: "Reading the new documents",
 }
+_WAITING = "Waiting for other work on this server"
+_NOTICEABLE_WAIT = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,9 @@ def feature_status(site: Site, project_id: int) -> FeatureStatus:
     if project.document_count == 0:
         return FeatureStatus("empty", None, None, None)
     if last and last.state in ("queued", "running"):
-        return FeatureStatus("building", encoder, last.progress, _DOING[last.kind])
+        is_waiting = last.state == "queued" and now() - last.created_at > _NOTICEABLE_WAIT
+        doing = _WAITING if is_waiting else _DOING[last.kind]
+        return FeatureStatus("building", encoder, last.progress, doing)
     is_complete = cache is not None and cache.count >= project.item_count
     return FeatureStatus(
         "ready" if is_complete else "failed", encoder, None, last.error if last else None
@@ -69,11 +75,11 @@ def plan_features(connection: Connection, project: Project, encoder: str) -> Non
         or (encoder == LEXICAL and cache.setting != LEXICAL)
         or project.item_count > REFIT_AT_GROWTH * cache.fitted_count
     ):
-        enqueue(connection, WORDS, project.id)
+        _queue(connection, WORDS, project)
     elif cache.count < project.item_count:
-        enqueue(connection, APPEND, project.id)
+        _queue(connection, APPEND, project)
     elif project.kind == "text" and cache.setting != encoder:
-        enqueue(connection, EMBEDDINGS, project.id)
+        _queue(connection, EMBEDDINGS, project)
 
 
 def plan_all_features(site: Site) -> None:
@@ -91,7 +97,7 @@ def rebuild_features(site: Site, access: Access) -> None:
         if edit.project.document_count == 0:
             raise Conflict("This project has no documents yet.")
         if not _is_building(edit.connection, edit.project):
-            enqueue(edit.connection, WORDS, edit.project.id)
+            _queue(edit.connection, WORDS, edit.project)
     site.work_queued.set()
 
 
@@ -133,6 +139,18 @@ def append_features(site: Site, job: Job) -> None:
         raise Problem(str(error)) from error
     else:
         _publish(site, job, project, replace(project.features, count=project.item_count))
+
+
+def fail_build(site: Site, job: Job, message: str) -> None:
+    """An import that came meanwhile planned no build, as it counted on this one to plan on."""
+    with suppress(NotFound, Superseded), edit_project(site.db, job.project_id) as edit:
+        job.store(edit.connection, state="failed", error=message)
+        if edit.project.item_count > job.payload.get("items", 0):
+            plan_features(edit.connection, edit.project, site.config.encoder)
+
+
+def _queue(connection: Connection, kind: str, project: Project) -> None:
+    enqueue(connection, kind, project.id, items=project.item_count)
 
 
 def _build(site: Site, job: Job, encoder: str) -> None:
