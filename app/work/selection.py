@@ -125,7 +125,9 @@ def _waiting_for_audit(edit: Edit) -> set[int]:
     open_draws = select(audits.c.draws).filter_by(project_id=project_id, closed_revision=None)
     drawn = {item for item, _, _ in edit.connection.scalar(open_draws) or ()}
     answered = select(answers.c.item).filter_by(project_id=project_id, ended_revision=None)
-    return drawn.difference(edit.connection.scalars(answered.where(answers.c.item.in_(drawn))))
+    skipped = select(skips.c.item).filter_by(project_id=project_id)
+    met = answered.where(answers.c.item.in_(drawn)).union(skipped)
+    return drawn.difference(edit.connection.scalars(met))
 
 
 def _histories(edit: Edit, revision: int) -> dict[int, History]:

@@ -68,9 +68,41 @@ def test_doubt_and_waiting_rows_count_against_the_model(admin):
     assert project.ok("POST", f"{second}/cancel")["state"] == "cancelled"
     assert project.next()["suggestions"]
     assert project.ok("GET", path) == audit
-    for size, words in ((0, "from 1 to"), (100, "Only 99 documents")):
+    for size, words in ((0, "from 1 to"), (99, "Only 98 documents")):
         refusal = project.request("POST", "/audits", json={"size": size})
         assert refusal.status_code == 422 and words in refusal.json()["detail"]
+
+
+def test_rows_skipped_before_an_audit_are_neither_drawn_nor_auto_labeled(admin):
+    project = new_project(admin, each=14)
+    skipped = set()
+    for _ in range(10):
+        project.skip(document := project.take())
+        skipped.add(document["row"])
+    assert project.ok("GET", "/audit-plan")["population"] == 20
+
+    path = start_audit(project, 15)
+    offers = answer_truly(project, 14)
+    assert project.ok("GET", path)["state"] == "running"
+    offers += answer_truly(project, 1)
+    assert all("audit" in offer["reason"] for offer in offers)
+    audit = project.ok("GET", path)
+    assert (audit["state"], audit["population"], audit["doubtful"]) == ("done", 20, 0)
+
+    project.ok("PUT", "/auto-labels", json={"precision": 0.5})
+    covered = {row["row"] for row in project.export(scope="all") if row["auto_label"]}
+    assert covered and not covered & skipped
+    while document := project.take():
+        project.answer(document, truth(document))
+    assert "only skipped" in project.ok("GET", "/dashboard")["advice"]["sentence"]
+
+
+def test_a_row_skipped_in_an_audit_can_be_labeled_from_a_list_afterwards(admin):
+    project = new_project(admin, each=6)
+    start_audit(project, 1)
+    project.skip(document := project.take())
+    body = {"document_ids": [document["id"]], "classes": ["fruit"]}
+    assert project.ok("POST", "/bulk-answers", json=body)["answers"] == 1
 
 
 def test_an_audit_goes_on_after_the_server_is_killed(own_server):

@@ -80,6 +80,7 @@ VOUCHED = {"audit": DONE, "vouched_precision": 0.95}
         ({"stability": 0.7}, "keep_going"),
         ({"left": 40}, "keep_going"),
         ({"left": 0}, "export"),
+        ({"left": 3, "skipped": 3}, "export"),
         ({"audit": replace(DONE, state="running"), "stability": 0.7}, "audit"),
         ({"audit": DONE}, "keep_going"),
         ({"audit": DONE, "revision": 900}, "audit"),

@@ -38,7 +38,7 @@ class Audit:
     size: int
     answered: int  # Drawn rows that were answered or skipped.
     doubtful: int  # Those of them that cannot be called right or wrong.
-    population: int  # The unlabeled rows that it speaks for.
+    population: int  # The rows that it speaks for: neither answered nor skipped before it.
     accuracy: Interval
     unseen_share: Interval
     created_at: datetime
@@ -58,7 +58,7 @@ class AuditPlan:
 def plan_audit(site: Site, access: Access, size: int | None = None) -> AuditPlan:
     """By default of the usual size, or of a third of the unlabeled rows if that is less."""
     with site.db.read() as connection:
-        population = count_unanswered(connection, load_project(connection, access.project.id))
+        population = count_drawable(connection, load_project(connection, access.project.id))
     if size is None:
         size = min(USUAL_SIZE, max(1, population // 3))
     _check_size(size)
@@ -73,7 +73,10 @@ def start_audit(site: Site, access: Access, size: int) -> Audit:
     _check_size(size)
     project, frozen, row_items = _freeze(site, access.project.id)
     if size > len(row_items):
-        raise Invalid(f"Only {len(row_items):,} documents are unlabeled. Choose a smaller size.")
+        raise Invalid(
+            f"Only {len(row_items):,} documents are neither answered nor skipped. "
+            "Choose a smaller size."
+        )
     # The revision is in the seed so that no two audits share a draw.
     generator = np.random.default_rng([project.settings.seed, project.revision])
     drawn = generator.choice(row_items, size, replace=False).tolist()
@@ -133,12 +136,27 @@ def last_audit(connection: Connection, project: Project, *, done: bool = False) 
 
 
 def count_unanswered(connection: Connection, project: Project) -> int:
-    """The rows that an audit would draw from."""
     answered = select(func.count()).where(
         documents.c.project_id == project.id, documents.c.item.in_(ANSWERED_ITEMS), IS_VISIBLE
     )
     at = {"project_id": project.id, "revision": project.revision}
     return project.document_count - connection.execute(answered, at).scalar_one()
+
+
+def count_skipped(connection: Connection, project: Project) -> int:
+    """The rows that someone skipped and nobody answered."""
+    skipped = select(skips.c.item).where(skips.c.project_id == project.id)
+    rows = select(func.count()).where(
+        documents.c.project_id == project.id,
+        documents.c.item.in_(skipped.except_(ANSWERED_ITEMS)),
+        IS_VISIBLE,
+    )
+    at = {"project_id": project.id, "revision": project.revision}
+    return connection.execute(rows, at).scalar_one()
+
+
+def count_drawable(connection: Connection, project: Project) -> int:
+    return count_unanswered(connection, project) - count_skipped(connection, project)
 
 
 def items_of_rows(connection: Connection, project: Project) -> Array:
@@ -225,16 +243,20 @@ def _still_in_corpus(connection: Connection, project: Project, items: set[int]) 
 
 
 def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Array]:
-    """Also the item of every unlabeled row: audits draw rows, so a common text weighs more."""
+    """Also the item of every row to draw from: audits draw rows, so a common text weighs more.
+
+    A skipped row is not served again, so the audit neither speaks for it nor auto-labels it.
+    """
     with at_desk(site, project_id) as (desk, connection):
         project, features = desk.project, desk.features
         if desk.learner is None or features is None or features.count < project.item_count:
             raise Conflict("An audit needs the model's features. Wait until they are built.")
-        predictor, answered = desk.learner.predictor(), list(desk.backlog.answered)
+        predictor = desk.learner.predictor()
+        touched = [*desk.backlog.answered, *desk.backlog.skipped_by]
         rules = load_rules(connection, project)
     with site.db.read() as connection:
         row_items = items_of_rows(connection, project)
-    row_items = row_items[~np.isin(row_items, answered)]
+    row_items = row_items[~np.isin(row_items, touched)]
     predictions = predictor.predict_items(features, np.arange(project.item_count))
     class_ids = sorted(rules.classes)
     codes = np.where(

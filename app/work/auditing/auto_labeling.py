@@ -11,7 +11,7 @@ from app.store.tables import audits, imports
 from app.work.auditing import verdict
 from app.work.auditing.audits import (
     Audit,
-    count_unanswered,
+    count_drawable,
     find_audit,
     findings_of,
     items_of_rows,
@@ -54,7 +54,7 @@ def propose(site: Site, access: Access, precision: float, audit_id: int | None =
             raise Conflict("Only a finished audit can vouch for auto-labels.")
         chosen = verdict.choose_threshold(findings, precision)
         if chosen is None:
-            left = count_unanswered(connection, project)
+            left = count_drawable(connection, project)
             needed = verdict.size_that_would_do(findings, precision, left)
             return Proposal(record.id, precision, None, 0, 0, 0, 0.0, needed)
         auto_labeling = {"audit_id": record.id, "threshold": chosen.score}

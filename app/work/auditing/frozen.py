@@ -16,7 +16,7 @@ NO_CLASS = -1
 
 @dataclass(frozen=True)
 class Frozen:
-    """By item. `codes` index `class_ids`; `rows` is 0 for an item that already had an answer."""
+    """By item. `codes` index `class_ids`; `rows` is 0 for one that had an answer or a skip."""
 
     class_ids: list[int]
     codes: NDArray[np.int32]

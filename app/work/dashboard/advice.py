@@ -27,6 +27,7 @@ class Signs:
     audit: Audit | None  # The last that was not cancelled.
     is_applied: bool  # The auto-labels in use are this audit's.
     vouched_precision: float | None
+    skipped: int = 0  # Documents that were skipped, and that nobody answered.
 
 
 def advise(signs: Signs) -> Advice:
@@ -35,9 +36,11 @@ def advise(signs: Signs) -> Advice:
         return Advice("audit", f"Finish the audit: {audit.answered:,} of {audit.size:,} are done.")
     if not signs.left:
         return Advice("export", "Export the result: no document is left to label.")
+    if signs.left <= signs.skipped:
+        return Advice("export", "Export the result: only skipped documents are left to label.")
     if audit and signs.revision - audit.revision - audit.size < AUDIT_LIFE:
         return _after(audit, signs)
-    if signs.left <= FEW_DOCUMENTS:
+    if signs.left - signs.skipped <= FEW_DOCUMENTS:
         return _keep_going("what is left is quicker to answer than to audit")
     if signs.answers_since_new_class < QUIET_ANSWERS:
         return _keep_going("new classes may still turn up")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from app.engine.arrays import Array, integers
 from app.store.tables import documents
-from app.work.auditing.audits import Audit, count_unanswered, last_audit
+from app.work.auditing.audits import Audit, count_skipped, count_unanswered, last_audit
 from app.work.auditing.auto_labeling import count_auto_labels, vouched_precision
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.dashboard.advice import Advice, Signs, advise
@@ -113,6 +113,7 @@ def _work_out(site: Site, seen: Project, earlier_stability: float | None) -> _Wo
             audit,
             bool(audit and audit.id == (project.auto_labeling or {}).get("audit_id")),
             vouched_precision(connection, project, audit),
+            count_skipped(connection, project),
         )
     board = Dashboard(
         revision=project.revision,
