@@ -25,7 +25,7 @@ from app.formats.records import (
     text_key,
 )
 from app.formats.source import Preview, Source, open_source, preview
-from app.formats.values import storable
+from app.formats.values import storable, table_text
 from app.formats.writing import ExportContext, ExportFormat
 
 __all__ = [
@@ -55,5 +55,6 @@ __all__ = [
     "open_source",
     "preview",
     "storable",
+    "table_text",
     "text_key",
 ]

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -9,8 +10,11 @@ from app.formats.problems import MAX_ROW_CHARS, FileProblem, placed, row_too_lon
 from app.formats.table import Upload
 
 _BLOCK = 1 << 16
+_HEAD_START = 0.04
 # Python lists these as encodings, but they can give lone surrogates or fail halfway.
 _ESCAPE_CODECS = ("utf-7", "unicode-escape", "raw-unicode-escape", "idna", "punycode")
+# Bytes that are no UTF-8, less those that alone are likelier damage than a legacy encoding.
+_LEGACY_BYTE = re.compile("(?![\udc81\udc8d\udc8f\udc90\udc9d\udcfe\udcff])[\udc80-\udcff]")
 
 
 def detect_encoding(stream: IO[bytes]) -> str:
@@ -24,20 +28,31 @@ def detect_encoding(stream: IO[bytes]) -> str:
 
     import chardet
 
-    found = chardet.detect(sample, prefer_superset=True)["encoding"]
-    if found is None:
+    if b"\0" not in sample:
+        sample = b"\n".join(line for line in sample.splitlines() if not line.isascii())
+    guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True)
+    scored = [
+        (codecs.lookup(g["encoding"]).name, g["confidence"]) for g in guesses if g["encoding"]
+    ]
+    if not scored:
         raise FileProblem(
             "The file is not text. Use CSV, TSV, JSON, JSONL, XLSX, Parquet, plain text or a zip."
         )
-    return codecs.lookup(found).name
+    return max(scored, key=lambda guess: _favoured(*guess))[0]
+
+
+def _favoured(encoding: str, confidence: float) -> float:
+    """A few accents fit many code pages about as well, and Windows-1252 is the commonest."""
+    return confidence + min(confidence, _HEAD_START) if encoding == "cp1252" else confidence
 
 
 def _is_utf8(sample: bytes) -> bool:
     """Allows for a few broken characters, which make chardet rule UTF-8 out."""
+    broken = len(_LEGACY_BYTE.findall(sample.decode("utf-8", "surrogateescape")))
     text = sample.decode("utf-8", "ignore")
-    broken = len(sample) - len(text.encode())
     sound = len(text) - len(text.encode("ascii", "ignore"))
-    return broken <= sound and sample.count(0) <= 1 + len(sample) // 50
+    has_utf16_mark = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return broken <= sound and sample.count(0) <= 1 + len(sample) // 50 and not has_utf16_mark
 
 
 def decoder(stream: IO[bytes], encoding: str) -> io.TextIOWrapper:

@@ -35,6 +35,8 @@ _SNIFFER_MODES = ("", ", ignore_errors = true", ", null_padding = true")
 def looks_like(head: str) -> bool:
     """For a file whose name does not say so, such as a spreadsheet's "Unicode text"."""
     lines = [line for line in head.splitlines()[:20] if line.strip()]
+    if len(lines) > 1 and lines[0].strip(' "').casefold() == "text":
+        return True
     tabs = {line.strip().count("\t") for line in lines}
     if len(lines) > 1 and len(tabs) == 1 and tabs != {0}:
         return True

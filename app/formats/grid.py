@@ -12,6 +12,7 @@ from app.formats.values import is_number
 
 GridRow = tuple[int, list[str] | FileProblem]
 _MOST_TITLE_ROWS = 15
+_MOST_WIDE_TITLES = 3
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -34,16 +35,30 @@ def find_header(head: Sequence[GridRow]) -> tuple[int, list[str]]:
     usual = max(2, median_low(_extent(cells) for _, cells in rows))
     first_wide = None
     previous_line = widest = 0
-    for line, cells in rows[:_MOST_TITLE_ROWS]:
+    for position, (line, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
         extent = _extent(cells)
         stands_out = extent > widest or (line > previous_line + 1 and extent >= usual)
-        if stands_out and has_known_name(cells):
+        if (stands_out and has_known_name(cells)) or _heads_the_text(rows, position):
             return line, cells
         filled = sum(bool(cell.strip()) for cell in cells)
         if first_wide is None and extent >= usual and 2 * filled >= extent:
             first_wide = line, cells
         previous_line, widest = line, max(widest, extent)
     return first_wide or rows[0]
+
+
+def _heads_the_text(rows: Sequence[tuple[int, list[str]]], position: int) -> bool:
+    """Whether the row names a column `text`, under a title that is as wide as itself.
+
+    A class can be called "text" too, but then it stands in a later column and comes again.
+    """
+    cells = [name_key(cell[:40]) for cell in rows[position][1]]
+    if position > _MOST_WIDE_TITLES or "text" not in cells:
+        return False
+    column = cells.index("text")
+    below = (other[column] for _, other in rows[position + 1 :] if len(other) > column)
+    is_plain = column == 0 or has_known_name(cells[:column] + cells[column + 1 :])
+    return is_plain and all(name_key(cell[:40]) != "text" for cell in below)
 
 
 def _is_data(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

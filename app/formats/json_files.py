@@ -189,9 +189,11 @@ def _rows(scanner: _Scanner) -> Iterator[Row]:
 
 
 def _unwrapped(value: Any) -> list[Any]:
-    """The rows in a lone object: itself, the list it wraps, or the columns pandas writes."""
+    """The rows in a lone object: itself, the list it wraps, or a table as pandas writes it."""
     if not isinstance(value, dict) or isinstance(value.get("text"), str) or "annotations" in value:
         return [value]
+    if _is_split_table(value):
+        return [dict(zip(map(str, value["columns"]), row, strict=True)) for row in value["data"]]
     parts = list(value.values())
     lists = [part for part in parts if isinstance(part, list) and part]
     if len(wrapped := [part for part in lists if isinstance(part[0], dict)]) == 1:
@@ -200,7 +202,19 @@ def _unwrapped(value: Any) -> list[Any]:
         return [dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True)]
     if parts and all(isinstance(part, dict) and all(map(str.isdigit, part)) for part in parts):
         return [{name: column.get(key) for name, column in value.items()} for key in parts[0]]
+    if parts and all(isinstance(part, dict) for part in parts):
+        if all(map(str.isdigit, value)):
+            return parts
+        if all(isinstance(part.get("text"), str) for part in parts) and len(parts) > 1:
+            return [{"id": key} | part for key, part in value.items()]
     return [value]
+
+
+def _is_split_table(value: dict[str, Any]) -> bool:
+    columns, rows = value.get("columns"), value.get("data")
+    if not (isinstance(columns, list) and isinstance(rows, list)):
+        return False
+    return all(isinstance(row, list) and len(row) == len(columns) for row in rows)
 
 
 def write_lines(rows: Iterable[dict[str, Any]], context: ExportContext) -> Iterator[bytes]:

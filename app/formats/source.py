@@ -74,7 +74,8 @@ class Source:
         if layout.columns and not (layout.text_columns or layout.feature_columns):
             wanted = "text" if layout.kind == "text" else "features"
             raise FileProblem(
-                f"No column holds the {wanted}; name one with text_column. {listed(layout.columns)}"
+                f"No column holds the {wanted}. Choose a column as the text (text_column). "
+                + listed(layout.columns)
             )
 
     def _skip_or_raise(self, problem: FileProblem) -> None:

@@ -91,7 +91,7 @@ def test_public_corpora_need_no_options(name, kind, count):
 @pytest.mark.parametrize("cell", ['"[""a"", ""b""]"', "\"['a', 'b']\""])
 def test_a_list_of_labels_needs_a_choice(read, cell):
     content = f"text,label\nhi,{cell}\n"
-    with pytest.raises(FileProblem, match=r"Line 2: .*label_lists: one_of.*first.*ignore"):
+    with pytest.raises(FileProblem, match=r"Line 2: .*label_lists.*one_of.*first.*ignore"):
         read(content, skip_bad_rows=True)
     chosen = [labels(read(content, label_lists=way)[0]) for way in ("one_of", "first", "ignore")]
     assert chosen == [[("a", "b")], [("a",)], []]

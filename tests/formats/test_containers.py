@@ -23,6 +23,11 @@ JSON_SHAPES = {
     "wrapped": json.dumps({"count": 2, "items": ROWS}),
     "lists by column": json.dumps({"text": ["one", "two"], "n": [1, 2]}),
     "pandas": json.dumps({"text": {"0": "one", "1": "two"}, "n": {"0": 1, "1": 2}}),
+    "pandas by index": json.dumps(dict(enumerate(ROWS))),
+    "pandas split": json.dumps(
+        {"columns": ["text", "n"], "index": [0, 1], "data": [["one", 1], ["two", 2]]}
+    ),
+    "by id": json.dumps({"a1": ROWS[0], "a2": ROWS[1]}),
 }
 
 

@@ -14,6 +14,7 @@ AS_SAVED = {
     "capitals and padding": CLEAN.replace("id,text,label", "ID,Text , LABEL"),
     "title": "Tickets of March\n\n" + CLEAN,
     "title with a comma": "Tickets, March 2026\n" + SEMICOLONS,
+    "title with as many commas": "Tickets, March, 2026, final\n" + CLEAN,
     "padded title": "Tickets,,\nExported:,2026-03-01,\n,,\n" + CLEAN,
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
@@ -43,8 +44,37 @@ def test_a_spreadsheets_unicode_text_is_read_as_columns(read):
     assert read(TABS.encode("utf-16"), "a.txt")[0].text == "smörgås, tack"
 
 
-def test_one_word_of_windows_1252_is_read_rightly(read):
-    assert texts(read("text\nsmörgås\n".encode("cp1252"))) == ["smörgås"]
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1252") for text in ("smörgås", "déjà vu", "it’s “good” – €5", "£5 please")),
+        ("Kde je můj balík? Děkuji, příliš", "cp1250"),
+        ("Привет, где моя посылка", "cp1251"),
+        ("Kargom nerede, teşekkürler, ağır ışık", "cp1254"),
+        ("荷物が届きません", "shift_jis"),
+    ],
+)
+@pytest.mark.parametrize("plain_rows", [0, 300])
+def test_a_few_words_in_a_legacy_encoding_are_read_rightly(read, text, encoding, plain_rows):
+    plain = "".join(f"plain row number {n}\n" for n in range(plain_rows))
+    assert read(f"text\n{plain}{text}\n".encode(encoding))[-1].text == text
+
+
+def test_a_stray_byte_in_plain_english_is_a_broken_character(read):
+    assert texts(read(b"text\nhello \xff world\n")) == ["hello \ufffd world"]
+
+
+@pytest.mark.parametrize("title", ["Tickets\n", "Tickets, March 2026\nAll queues\n"])
+def test_a_title_above_a_single_column_is_no_document(read, title):
+    assert texts(read(title + "Text \nlate, again\nwrong bill\n")) == ["late, again", "wrong bill"]
+
+
+def test_a_class_called_text_is_no_header(read):
+    assert len(read("Nachricht,Typ\nHallo zusammen ihr,text\nEin Foto vom Haus,bild\n")) == 2
+
+
+def test_a_single_column_saved_as_unicode_text_keeps_its_header_out(read):
+    assert texts(read("text\r\nsmörgås, tack\r\n".encode("utf-16"), "a.txt")) == ["smörgås, tack"]
 
 
 def test_an_accent_far_down_the_file_decides_the_encoding(read):
