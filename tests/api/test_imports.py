@@ -91,6 +91,45 @@ def test_a_repeated_id_is_left_out_if_the_row_is_the_same_and_refused_if_not(pro
     assert [row["external_id"] for row in project.export(scope="all")] == ["a1", "a2", "a3"]
 
 
+def test_a_row_that_comes_again_with_another_label_is_refused_by_its_id(project):
+    def upload(*rows):
+        return project.upload(csv_bytes([("id", "text", "label"), *rows]))
+
+    upload(("a1", "one", "x"), ("a2", "two", "y"))
+    project.ok("POST", "/classes/merge", json={"sources": ["x"], "target": "z"})
+    export = project.request("GET", "/export", params={"format": "csv"}).content
+
+    assert upload(("a1", "one", "X"), ("a3", "three", ""))["added"] == 1
+    assert project.upload(export)["state"] == "done"
+    for label in ("y", "new"):
+        assert (
+            "“a1” is already in the project, labeled differently"
+            in upload(("a1", "one", label))["error"]
+        )
+
+
+def test_a_tools_answers_to_one_id_meet_however_far_apart_they_lie(project):
+    def annotation(task, annotator, label):
+        kept = {"annotator": annotator, "annotation_id": 1, "lead_time": 1}
+        return {"id": task, "text": f"message {task}", "label": label, **kept}
+
+    rows = [*(annotation(task, 1, "a") for task in range(1100)), annotation(0, 2, "b")]
+    done = project.upload(json.dumps(rows).encode(), "min.json")
+
+    assert (done["added"], done["warnings"], project.get()["answers"]) == (1100, [], 1101)
+    said = [(answer["annotator"], answer["classes"]) for answer in project.export()[0]["answers"]]
+    assert said == [("1", ["a"]), ("2", ["b"])]
+
+
+def test_the_same_feature_cells_are_one_item_in_any_order_of_columns(project):
+    project.upload(csv_bytes([("width", "height", "label"), (1, 2, "small"), (8, 9, "")]))
+    project.upload(csv_bytes([("height", "batch", "width"), (2, 7, 1)]))
+    first, again = project.export()
+
+    assert (again["row"], again["text"], again["label"]) == (2, first["text"], "small")
+    assert again["meta"]["batch"] == "7"
+
+
 def test_the_same_file_twice_doubles_nothing_and_says_so(project):
     content = csv_bytes([["text"], ["one"], ["two"]])
     project.upload(content)

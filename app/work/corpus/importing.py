@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from app.formats import FileProblem, Layout, ReadOptions, Source, open_source
+from app.formats import FileProblem, Layout, ReadOptions, Record, Source, open_source, table_text
 from app.store.faults import DatabaseAway
 from app.store.tables import classes, imports
 from app.work.background.jobs import Job, Superseded
@@ -92,16 +92,23 @@ class _Importer:
             path, self._record.filename, options_for(self._project, options)
         ) as source:
             self._check_fit(source.layout)
-            for batch in batches(source.records()):
+            for batch in batches(self._records(source)):
                 self._stage.add(batch)
                 self._progress = READING_SHARE * source.fraction_read
             self._stage.finish()
             if self._stage.rows:
                 self._publish(source.layout, self._warnings(source))
-            elif self._stage.left_out:
+            elif self._stage.repeats.left_out:
                 self._add_nothing(self._warnings(source))
             else:
                 raise Invalid("The file holds no documents.")
+
+    def _records(self, source: Source) -> Iterator[Record]:
+        """The same feature cells are one item, in whatever order and company a file has them."""
+        columns = tuple(self._project.feature_columns)
+        if not self._project.document_count or columns == source.layout.feature_columns:
+            return source.records()
+        return (r._replace(text=table_text(r.meta, columns)) for r in source.records())
 
     @contextmanager
     def _transaction(self, *, durable: bool = False) -> Iterator[Edit]:
@@ -141,9 +148,9 @@ class _Importer:
         if source.skipped_count:
             warnings.append(f"Rows skipped because they cannot be read: {source.skipped_count:,}.")
             warnings += map(str, source.skipped_rows)
-        if stage.left_out:
+        if left_out := stage.repeats.left_out:
             warnings.append(
-                f"Rows left out because they repeat an earlier row and its id: {stage.left_out:,}."
+                f"Rows left out because they repeat an earlier row and its id: {left_out:,}."
             )
         if stage.known_texts:
             warnings.append(

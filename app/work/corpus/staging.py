@@ -1,6 +1,5 @@
 """Writing an import's rows, a short transaction at a time, where nobody can see them yet."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -13,6 +12,7 @@ from app.formats import ImportedAnswer, Record, text_key
 from app.store.bulk import insert_tuples
 from app.store.database import Database
 from app.store.tables import answers, classes, documents, imports, items, now
+from app.work.corpus.repeats import Repeats
 from app.work.log.edit import Edit, edit_project
 from app.work.log.masses import dump_mass
 from app.work.log.naming import Namer
@@ -50,30 +50,31 @@ class Stage:
         import_id: int,
         transaction: Callable[[], AbstractContextManager[Edit]],
     ) -> None:
-        self.rows = self.answers = self.left_out = self.known_texts = 0
+        self.rows = self.answers = self.known_texts = 0
+        self.repeats = Repeats(db, project)
         self.new_items: dict[bytes, int] = {}
         self.meta_columns: dict[str, None] = {}
         self._db = db
         self._project = project
         self._import_id = import_id
         self._transaction = transaction
-        self._row_by_id: dict[str, bytes] = {}
         self._class_ids: dict[str, frozenset[int]] = {}
         self._said: set[tuple[int, str | None, str]] = set()
 
     def add(self, batch: list[Record]) -> None:
-        batch = self._without_repeats(batch)
-        positions = self._positions(batch)
+        batch, further = self.repeats.sort(batch)
+        positions = self._positions([*batch, *further])
+        self.known_texts += sum(item < self._project.item_count for item in positions[: len(batch)])
         owner, first_row = (self._project.id, self._import_id), self._project.row_count + self.rows
         rows = []
-        for row, (record, item) in enumerate(zip(batch, positions, strict=True), first_row):
+        for row, (record, item) in enumerate(zip(batch, positions, strict=False), first_row):
             meta, withheld = record.meta, _withheld(record)
             if meta or withheld:
                 self.meta_columns.update(dict.fromkeys([*meta, *withheld]))
             content = record.external_id, record.text, _as_json(meta), _as_json(withheld)
             rows.append((*owner, row, item, *content))
-        self._name_classes(batch)
-        given = list(self._answers(batch, positions))
+        self._name_classes([*batch, *further])
+        given = list(self._answers([*batch, *further], positions))
         with self._transaction() as edit:
             insert_tuples(edit.connection, documents, _DOCUMENT_COLUMNS, rows)
             if given:
@@ -90,51 +91,9 @@ class Stage:
             with self._transaction() as edit:
                 insert_tuples(edit.connection, items, ("project_id", "digest", "item"), rows)
 
-    def _without_repeats(self, batch: list[Record]) -> list[Record]:
-        published = self._published([r.external_id for r in batch if r.external_id is not None])
-        kept = [record for record in batch if not self._is_repeat(record, published)]
-        self.left_out += len(batch) - len(kept)
-        return kept
-
-    def _is_repeat(self, record: Record, published: dict[str, Any]) -> bool:
-        """Raises if leaving the row out would lose something, such as its label."""
-        if (external_id := record.external_id) is None:
-            return False
-        whole = _fingerprint(record.text, record.meta, record.withheld, record.answers)
-        if earlier := published.get(external_id):
-            # Its answers may have been corrected or merged since, so only having none tells.
-            is_same = (earlier.text, earlier.meta or {}) == (record.text, record.meta) and (
-                earlier.was_answered or not record.answers
-            )
-        elif external_id in self._row_by_id:
-            is_same = self._row_by_id[external_id] == whole
-        else:
-            self._row_by_id[external_id] = whole
-            return False
-        if not is_same:
-            raise Invalid(
-                f"Line {record.line}: the id “{external_id[:200]}” already belongs to a different "
-                "row, or to one labeled differently. Make the ids unique, or choose no id column."
-            )
-        return True
-
-    def _published(self, ids: list[str]) -> dict[str, Any]:
-        project = self._project
-        if not (ids and project.document_count):
-            return {}
-        of_item = select(answers.c.id).filter_by(project_id=project.id, item=documents.c.item)
-        found = select(
-            *documents.c["external_id", "row", "text", "meta"],
-            of_item.exists().label("was_answered"),
-        ).where(documents.c.project_id == project.id, documents.c.external_id.in_(ids))
-        with self._db.read() as connection:
-            rows = connection.execute(found)
-            return {row.external_id: row for row in rows if row.row < project.row_count}
-
     def _positions(self, batch: Sequence[Record]) -> list[int]:
         digests = [text_key(record.text) for record in batch]
         known = self._known_items(digests) if self._project.document_count else {}
-        self.known_texts += sum(digest in known for digest in digests)
         new, first = self.new_items, self._project.item_count
         return [
             known[digest] if digest in known else new.setdefault(digest, first + len(new))
@@ -229,8 +188,3 @@ def _withheld(record: Record) -> dict[str, Any]:
 
 def _as_json(cells: dict[str, Any]) -> str | None:
     return orjson.dumps(cells).decode() if cells else None
-
-
-def _fingerprint(*parts: Any) -> bytes:
-    content = orjson.dumps(parts, option=orjson.OPT_SORT_KEYS)
-    return hashlib.blake2b(content, digest_size=16).digest()
