@@ -3,7 +3,7 @@
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypedDict
@@ -18,6 +18,7 @@ __all__ = ["Prediction", "TrainedModel", "UnfitInput"]
 
 _FORMAT, _VERSION = "firsthit-model", 1
 _MANIFEST, _CLASSIFIER, _TRANSFORM = "model.json", "classifier.npz", "transform"
+_DOCUMENTS_PER_BATCH = 1000
 
 Prediction = TypedDict("Prediction", {"class": str | None, "score": float, "novelty": float})
 
@@ -40,13 +41,20 @@ class TrainedModel:
     def classes(self) -> list[str]:
         return list(self._names.values())
 
-    def predict(self, documents: Iterable[str | Mapping[str, Any]]) -> list[Prediction]:
-        """For texts, or for a table's rows as mappings from column names to cells."""
+    def predict(
+        self, documents: Iterable[str | Mapping[str, Any] | Sequence[Any]]
+    ) -> list[Prediction]:
+        """For texts, or for a table's rows: cells by column name, or in the order of `columns`."""
         if isinstance(documents, str | Mapping):
             raise UnfitInput("Pass a list of documents, even if there is only one.")
         items = [self._item(position, document) for position, document in enumerate(documents)]
-        if not items:
-            return []
+        return [
+            prediction
+            for start in range(0, len(items), _DOCUMENTS_PER_BATCH)
+            for prediction in self._predict_batch(items[start : start + _DOCUMENTS_PER_BATCH])
+        ]
+
+    def _predict_batch(self, items: list[Item]) -> list[Prediction]:
         encoded = self._transform.apply(items)
         found = self._predictor.predict(encoded.vectors, encoded.tfidf)
         return [
@@ -61,6 +69,13 @@ class TrainedModel:
                 if not isinstance(document, str):
                     raise UnfitInput(f"This model reads texts, and document {position} is none.")
                 return str(storable(document))
+            if isinstance(document, list | tuple):
+                if len(document) != len(self.columns):
+                    raise UnfitInput(
+                        f"Row {position} has {len(document)} cells, for these "
+                        f"{len(self.columns)} columns: {', '.join(self.columns)}."
+                    )
+                document = dict(zip(self.columns, document, strict=True))
             if not isinstance(document, Mapping):
                 raise UnfitInput(f"This model reads rows, and document {position} is none.")
             if lacking := [name for name in self.columns if name not in document]:

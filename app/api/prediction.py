@@ -21,9 +21,12 @@ class NewDocuments(BaseModel):
     texts: list[str] | None = Field(
         None, description=f"For a text project. {_AT_MOST}", examples=[["I was charged twice"]]
     )
-    rows: list[dict[str, Any]] | None = Field(
+    rows: list[dict[str, Any] | list[Any]] | None = Field(
         None,
-        description=f"For a table: objects with every feature column, null if blank. {_AT_MOST}",
+        description=(
+            "For a table: objects with every feature column, or lists of those cells in the "
+            f"project's order; null if blank. {_AT_MOST}"
+        ),
     )
 
 

@@ -15,7 +15,7 @@ from app.work.people.permissions import Access
 from app.work.problems import Conflict, Invalid, TooLarge
 from app.work.site import Site
 
-MAX_DOCUMENTS = 1000
+MAX_DOCUMENTS = 20_000
 CHUNK_BYTES = 1 << 20
 
 
@@ -29,7 +29,7 @@ def predict(
     site: Site,
     access: Access,
     texts: Sequence[str] | None,
-    rows: Sequence[Mapping[str, Any]] | None,
+    rows: Sequence[Mapping[str, Any] | Sequence[Any]] | None,
 ) -> Predicted:
     """Nothing is stored."""
     if len(texts or rows or ()) > MAX_DOCUMENTS:

@@ -81,6 +81,13 @@ def test_predictions_are_those_of_the_export(texts):
     assert [entry["class"] for entry in found] == [row["predicted"] for row in rows]
 
 
+def test_thousands_of_rows_come_back_in_order_whether_objects_or_lists(table):
+    rows = [[1, 0.3, "red"], {"colour": "blue", "width": 4, "length": 9}, [9, 4, "blue"]] * 700
+    found = predict(table, rows=rows)
+    assert [entry["class"] for entry in found] == ["small", "large", "large"] * 700
+    assert found[-1] == pytest.approx(found[1])
+
+
 def test_the_model_follows_a_project_from_empty_to_renamed(admin):
     project = admin.new_project()
     early = ask(project, texts=["hello"])
@@ -102,12 +109,13 @@ def test_the_model_follows_a_project_from_empty_to_renamed(admin):
     [
         ("texts", {}, 422, "Send only “texts”"),
         ("texts", {"rows": [{"text": "a"}]}, 422, "Send only “texts”"),
-        ("texts", {"texts": ["a"] * 1001}, 413, "at most 1,000"),
+        ("texts", {"texts": ["a"] * 20_001}, 413, "at most 20,000"),
         ("texts", {"texts": ["a" * 4_000_001]}, 422, "4,000,000 characters"),
         ("table", {"texts": ["a"]}, 422, "each with: length, width, colour"),
         ("table", {"rows": [NEW_ROWS[0], {"length": 1}]}, 422, "Row 1 lacks these columns: width"),
+        ("table", {"rows": [[1, 2]]}, 422, "Row 0 has 2 cells, for these 3 columns"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_documents_that_do_not_fit_are_refused_by_cause(request, kind, body, status, cause):
     reply = ask(request.getfixturevalue(kind), **body)
