@@ -12,6 +12,7 @@ from app.formats.problems import (
     MAX_UPLOAD_BYTES,
     MAX_WORKBOOK_BYTES,
     MAX_ZIP_MEMBERS,
+    BadValue,
     FileProblem,
     LimitExceeded,
 )
@@ -25,7 +26,7 @@ from app.formats.records import (
     text_key,
 )
 from app.formats.source import Preview, Source, open_source, preview
-from app.formats.values import storable, table_text
+from app.formats.values import as_text, storable, table_text
 from app.formats.writing import ExportContext, ExportFormat
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "MAX_UPLOAD_BYTES",
     "MAX_WORKBOOK_BYTES",
     "MAX_ZIP_MEMBERS",
+    "BadValue",
     "ExportContext",
     "ExportFormat",
     "FileProblem",
@@ -51,6 +53,7 @@ __all__ = [
     "ReadOptions",
     "Record",
     "Source",
+    "as_text",
     "name_key",
     "open_source",
     "preview",

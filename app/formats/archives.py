@@ -100,7 +100,9 @@ def read(upload: Upload, archive: zipfile.ZipFile, open_member: OpenMember) -> T
     data = [member for member in members if _path(member).suffix.lower() == data_suffix]
     # A licence or a note beside a data file is no corpus, nor an index beside many texts.
     if data and len(members) - len(data) <= len(data) + 1:
-        return _DataFiles(upload, archive, data, open_member).table()
+        # doccano writes a file for each member, even for one who labeled nothing.
+        filled = [member for member in data if member.file_size > len(b"[]\n")]
+        return _DataFiles(upload, archive, filled or data, open_member).table()
     with archive.open(members[0]) as first:
         if fasttext.looks_like(first.read(1 << 16).decode("utf-8-sig", "replace")):
             return _DataFiles(upload, archive, members, open_member).table()

@@ -16,7 +16,7 @@ from app.formats.annotations import (
     with_extras,
 )
 from app.formats.columns import LABEL
-from app.formats.labels import Vote, Votes
+from app.formats.labels import Vote, Votes, written_list
 from app.formats.problems import FileProblem
 from app.formats.records import ReadOptions
 from app.formats.table import Cells, Row, Table, converted, from_tool
@@ -50,7 +50,8 @@ def recognize(table: Table, options: ReadOptions) -> Table | None:
 
 
 def _cells(row: Cells, joined: bool) -> Cells:
-    if "cats" not in row and any(holds_spans(row.get(key)) for key in _LABEL_KEYS):
+    values = (written_list(row.get(key, "")) if joined else row.get(key) for key in _LABEL_KEYS)
+    if "cats" not in row and any(map(holds_spans, values)):
         raise span_project(TOOL)
     cells = {
         name: value

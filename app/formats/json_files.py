@@ -70,14 +70,14 @@ def _fault(error: Exception) -> FileProblem:
     return BadValue(f"the JSON is broken or cut off ({cause[0].lower()}{cause[1:]}).")
 
 
-def _row(line: int, value: Any) -> Row:
+def _row(line: int, value: Any, unit: str = "Line") -> Row:
     if isinstance(value, str):
         return line, {"text": value}
     if not isinstance(value, dict):
         fault = BadValue('a document must be a JSON object, such as {"text": "..."}.')
-        return line, placed(fault, "Line", line)
+        return line, placed(fault, unit, line)
     if len(value) > MAX_COLUMNS:
-        raise placed(past_limit("the row", MAX_COLUMNS, "columns"), "Line", line)
+        raise placed(past_limit("the row", MAX_COLUMNS, "columns"), unit, line)
     return line, value
 
 
@@ -106,7 +106,12 @@ def _line_rows(text: TextFile) -> Iterator[Row]:
 
 
 def read(upload: Upload, text: TextFile) -> Table:
-    return Table("json", "JSON", _rows(_Scanner(text)), text.fraction_read, encoding=text.encoding)
+    values, unit = _values(_Scanner(text)), "Line"
+    # Tools write a whole export on one line, whose number would point at no row.
+    if "\n" not in text.head.strip():
+        values, unit = enumerate((value for _, value in values), 1), "Entry"
+    rows = (_row(place, value, unit) for place, value in values)
+    return Table("json", "JSON", rows, text.fraction_read, unit, encoding=text.encoding)
 
 
 class _Scanner:
@@ -175,14 +180,14 @@ def _fatal(problem: FileProblem, line: int) -> FileProblem:
     return placed(problem, "Line", line)
 
 
-def _rows(scanner: _Scanner) -> Iterator[Row]:
+def _values(scanner: _Scanner) -> Iterator[tuple[int, Any]]:
     while scanner.peek():
         if not scanner.take("["):
             line = scanner.line
-            yield from (_row(line, value) for value in _unwrapped(scanner.value()))
+            yield from ((line, value) for value in _unwrapped(scanner.value()))
             continue
         while not scanner.take("]"):
-            yield _row(scanner.line, scanner.value())
+            yield scanner.line, scanner.value()
             if not scanner.take(",") and scanner.peek() != "]":
                 fault = BadValue("the JSON is broken or cut off (expecting ',' or ']').")
                 raise _fatal(fault, scanner.line)

@@ -92,9 +92,9 @@ def _answer(vote: Vote, label_lists: str | None) -> ImportedAnswer | None:
     if len(names) > 1 and not vote.rejects:
         if label_lists is None:
             raise FileProblem(
-                f"the document has several labels ({', '.join(names[:5])}). Choose what a row "
-                "with several labels means (label_lists): it is one of these (one_of), keeps the "
-                "first (first), or stays unlabeled (ignore)."
+                f"the document has several labels ({', '.join(names[:5])}). Choose whether such a "
+                "row is one of these, keeps the first, or stays unlabeled "
+                "(label_lists: one_of, first or ignore)."
             )
         names = {"one_of": names, "first": names[:1], "ignore": ()}[label_lists]
     if not names:

@@ -1,6 +1,6 @@
 """An opened file as a stream of records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -15,11 +15,13 @@ from app.formats.table import SAMPLE_ROWS, Cells, Table, Upload
 from app.formats.values import as_text, table_text
 
 _SKIPPED_ROWS_KEPT = 10
+Check = Callable[[Record], None]
 
 
 class Source:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.layout = choose_columns(table, options)
+        self.unit = table.unit  # What a record's `line` counts, such as "Row".
         self.skipped_count = 0
         self.skipped_rows: list[FileProblem] = []
         self._table = table
@@ -40,8 +42,8 @@ class Source:
     def fraction_read(self) -> float:
         return 1.0 if self._finished else min(1.0, self._table.fraction_read())
 
-    def records(self) -> Iterator[Record]:
-        """The documents, in one pass."""
+    def records(self, check: Check | None = None) -> Iterator[Record]:
+        """The documents, in one pass. `check` raises `BadValue` to make a row a bad one."""
         self._check_choices()
         count = 0
         for line, cells in self._table.rows:
@@ -50,6 +52,8 @@ class Source:
                 continue
             try:
                 record = self._record(line, cells)
+                if record and check:
+                    check(record)
             except FileProblem as problem:
                 self._skip_or_raise(placed(problem, self._table.unit, line))
                 continue
@@ -126,6 +130,7 @@ class Preview:
     layout: Layout | None
     records: list[Record]
     problem: FileProblem | None
+    unit: str = "Line"
 
 
 @contextmanager
@@ -146,7 +151,9 @@ def open_source(path: Path, filename: str, options: ReadOptions) -> Iterator[Sou
         yield Source(table, options)
 
 
-def preview(path: Path, filename: str, options: ReadOptions, rows: int = 8) -> Preview:
+def preview(
+    path: Path, filename: str, options: ReadOptions, rows: int = 8, check: Check | None = None
+) -> Preview:
     """The first records, and the first problem near the top of the file."""
     layout, records = None, list[Record]()
     try:
@@ -155,10 +162,10 @@ def preview(path: Path, filename: str, options: ReadOptions, rows: int = 8) -> P
             source = Source(table, options)
             layout = source.layout
             for record in islice(
-                source.records(), max(rows, min(len(table.sample) + 1, SAMPLE_ROWS))
+                source.records(check), max(rows, min(len(table.sample) + 1, SAMPLE_ROWS))
             ):
                 if len(records) < rows:
                     records.append(record)
     except FileProblem as problem:
         return Preview(layout, records, problem)
-    return Preview(layout, records, None)
+    return Preview(layout, records, None, table.unit)

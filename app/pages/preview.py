@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
-from app.formats import ReadOptions
+from app.formats import ReadOptions, as_text
 from app.pages.access import MayManage, TheSite
 from app.pages.rendering import project_path, redirect, render
 from app.work.corpus import uploads
@@ -97,4 +97,5 @@ def _show(
         seen=uploads.preview_upload(site, access, import_id, options),
         form=form,
         options=options,
+        as_text=as_text,
     )

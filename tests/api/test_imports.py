@@ -175,6 +175,26 @@ def test_a_draft_is_previewed_then_started_or_cancelled(project):
     assert project.take()["text"] == preview["records"][0]["text"]
 
 
+def test_a_preview_finds_what_would_stop_the_import(project):
+    def problem(content):
+        draft = project.start_upload(content, draft="true")
+        return project.ok("POST", f"/imports/{draft['id']}/preview", json={})["problem"]
+
+    project.upload(b"id,width,height\na,1,2\n")
+
+    assert problem(b"height,id,width\n2,a,1\n") is None
+    assert "lacks this project's columns: height" in problem(b"width,depth\n1,2\n")
+    assert "Line 3: the id “b”" in problem(b"id,width,height\nb,1,2\nb,3,4\n")
+
+
+def test_a_label_that_can_be_no_class_is_a_bad_row(project):
+    failed = project.upload(csv_bytes([("text", "label"), ("one", "x" * 300), ("two", "y")]))
+    project.ok("POST", f"/imports/{failed['id']}/skip-bad-rows")
+
+    assert failed["error"] == "Line 2: a label can have at most 200 characters."
+    assert (project.wait_for_import(failed["id"])["added"], project.class_names()) == (1, ["y"])
+
+
 def test_cancelling_a_running_import_adds_nothing(project):
     running = project.start_upload(csv_bytes([["text"], *([f"t {n}"] for n in range(100_000))]))
     cancelled = project.ok("POST", f"/imports/{running['id']}/cancel")

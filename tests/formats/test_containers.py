@@ -68,6 +68,11 @@ def test_a_long_array_is_read_across_blocks_and_its_fault_is_placed(read):
         read(content[:-20], "a.json", skip_bad_rows=True)
 
 
+def test_in_an_array_on_one_line_a_bad_row_is_named_by_its_position(read):
+    with pytest.raises(FileProblem, match=r"^Entry 3: the label is neither"):
+        read(json.dumps([*ROWS, {"text": "three", "label": {"a": 1}}]), "a.json")
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

@@ -75,7 +75,7 @@ def test_doccanos_zip_gives_each_members_answer(read):
             for n, names in enumerate(chosen)
         ]
 
-    files = {"ana.jsonl": member(["x"], []), "bo.jsonl": member(["y"], ["z"])}
+    files = {"admin.jsonl": "", "ana.jsonl": member(["x"], []), "bo.jsonl": member(["y"], ["z"])}
     assert [(r.meta, answers(r)) for r in read(files, "a.zip")] == [
         ({"ref": "A"}, {("ana", ("x",)), ("bo", ("y",))}),
         ({"ref": "A"}, {("bo", ("z",))}),
@@ -230,3 +230,8 @@ FLAT = {"id": 1, "text": "Ana", "label": [SPAN], "annotator": 1, "annotation_id"
 def test_a_span_project_is_refused_by_name(read, tool, row):
     with pytest.raises(FileProblem, match=f"{tool} span project"):
         read([row], "a.json", skip_bad_rows=True)
+
+
+def test_spans_in_doccanos_csv_are_no_class_names(read):
+    with pytest.raises(FileProblem, match="doccano span project"):
+        read("id,text,label,Comments\n1,Ana,\"[[0, 3, 'PER']]\",\n")

@@ -41,6 +41,7 @@ def test_corrections_in_the_preview_decide_what_is_imported(page, admin):
     corrected(page, lambda: page.get_by_label("Separator").select_option("none"))
     expect(page.get_by_role("cell", name="8;Tea;Hot;")).to_be_visible()
     corrected(page, lambda: page.get_by_label("Separator").select_option(";"))
+    expect(page.get_by_role("cell", name="food")).to_be_visible()
     corrected(page, page.get_by_role("checkbox", name="title").check)
     corrected(page, lambda: page.locator("#id_column").select_option("key"))
     corrected(page, lambda: page.locator("#label_column").select_option("topic"))
@@ -56,6 +57,7 @@ def test_a_bad_line_is_named_and_can_be_skipped_and_the_file_removed(page, admin
     project = admin.new_project()
     lines = [f'{{"text": "line {n}"}}' for n in range(1, 1201)]
     lines[1099] = '{"text": "cut o'
+    lines[-1] = '{"text": "the first with a label", "label": "late"}'
     upload(page, project, "cut.jsonl", "\n".join(lines).encode())
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Line 1100")).to_be_visible()
@@ -63,6 +65,7 @@ def test_a_bad_line_is_named_and_can_be_skipped_and_the_file_removed(page, admin
     assert_accessible(page)
     page.get_by_role("button", name="Skip such rows").click()
     expect(page.get_by_text("1,199 documents added")).to_be_visible()
+    assert project.class_names() == ["late"]
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Remove").click()
     expect(page.get_by_text("Removed", exact=True)).to_be_visible()
@@ -94,6 +97,15 @@ def test_settings_are_saved_and_a_refusal_keeps_what_was_typed(page, admin):
     saved = project.get()
     wanted = {"guidelines": "Be brief.", "strategy": "margin", "blind": True, "overlap_share": 0.25}
     assert {name: saved[name] for name in wanted} == wanted
+
+
+def test_a_managers_tabs_all_show_beside_a_long_name_down_to_a_tablet(page, admin):
+    page.goto(f"/projects/{admin.new_project(name='A long name ' * 12).id}/team")
+    for width in (1160, 1088, 1024, 800):
+        page.set_viewport_size({"width": width, "height": 700})
+        for shown in ("Label", "Settings"):
+            expect(page.get_by_role("link", name=shown, exact=True)).to_be_in_viewport(ratio=0.99)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_under_a_sub_path_every_url_and_the_cookie_stay_inside_it(server):

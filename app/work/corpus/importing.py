@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from app.formats import FileProblem, Layout, ReadOptions, Record, Source, open_source, table_text
+from app.formats import FileProblem, Layout, ReadOptions, Source, open_source
 from app.store.faults import DatabaseAway
 from app.store.tables import classes, imports
 from app.work.background.jobs import Job, Superseded
 from app.work.corpus.builds import plan_features
+from app.work.corpus.fit import as_stored, check_labels, check_layout
 from app.work.corpus.staging import Stage, batches, clear_stage
 from app.work.corpus.uploads import CANCELLED, options_for, store_import, upload_path
 from app.work.log.edit import Edit, edit_project
@@ -91,9 +92,10 @@ class _Importer:
         with open_source(
             path, self._record.filename, options_for(self._project, options)
         ) as source:
-            self._check_fit(source.layout)
-            for batch in batches(self._records(source)):
-                self._stage.add(batch)
+            check_layout(self._project, source.layout)
+            records = source.records(check_labels)
+            for batch in batches(as_stored(self._project, source.layout, records)):
+                self._stage.add(batch, source.unit)
                 self._progress = READING_SHARE * source.fraction_read
             self._stage.finish()
             if self._stage.rows:
@@ -102,13 +104,6 @@ class _Importer:
                 self._add_nothing(self._warnings(source))
             else:
                 raise Invalid("The file holds no documents.")
-
-    def _records(self, source: Source) -> Iterator[Record]:
-        """The same feature cells are one item, in whatever order and company a file has them."""
-        columns = tuple(self._project.feature_columns)
-        if not self._project.document_count or columns == source.layout.feature_columns:
-            return source.records()
-        return (r._replace(text=table_text(r.meta, columns)) for r in source.records())
 
     @contextmanager
     def _transaction(self, *, durable: bool = False) -> Iterator[Edit]:
@@ -127,19 +122,6 @@ class _Importer:
         with self._site.db.read() as connection:
             found = connection.execute(twins.where(imports.c.added > 0)).all()
         return next((twin.filename for twin in found if twin.options == self._record.options), None)
-
-    def _check_fit(self, layout: Layout) -> None:
-        project = self._project
-        if not project.document_count:
-            return
-        if layout.kind != project.kind:
-            raise Invalid(
-                f"This is a {project.kind} project, and the file is read as {layout.kind}."
-            )
-        if lacking := [
-            name for name in project.feature_columns if name not in layout.feature_columns
-        ]:
-            raise Invalid(f"The file lacks this project's columns: {', '.join(lacking)}.")
 
     def _warnings(self, source: Source) -> list[str]:
         stage, warnings = self._stage, []

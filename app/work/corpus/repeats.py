@@ -29,7 +29,7 @@ class Repeats:
         with db.read() as connection:
             self._rules = rules_at(connection, project.id, project.revision)
 
-    def sort(self, batch: list[Record]) -> tuple[list[Record], list[Record]]:
+    def sort(self, batch: list[Record], unit: str) -> tuple[list[Record], list[Record]]:
         """The new rows, and those that only bring more answers to an earlier row of the file."""
         published = self._published([r.external_id for r in batch if r.external_id is not None])
         given = self._classes_given({row.item for row in published.values()})
@@ -39,7 +39,8 @@ class Repeats:
                 new.append(record)
                 continue
             if earlier := published.get(external_id):
-                self._check_against_project(record, earlier, given[earlier.item])
+                if fault := self._difference(record, earlier, given[earlier.item]):
+                    raise _refusal(record, unit, fault)
                 self.left_out += 1
                 continue
             text = _fingerprint(record.text)
@@ -54,27 +55,25 @@ class Repeats:
             else:
                 raise _refusal(
                     record,
+                    unit,
                     "belongs to a different row further up, or to one labeled differently. "
                     "Make the ids unique, or choose no id column.",
                 )
         return new, further
 
-    def _check_against_project(
-        self, record: Record, earlier: Any, given: set[frozenset[int]]
-    ) -> None:
+    def _difference(self, record: Record, earlier: Any, given: set[frozenset[int]]) -> str | None:
         cells = _cells(earlier.meta, earlier.withheld)
         if (earlier.text, cells) != (record.text, _cells(record.meta, record.withheld)):
-            raise _refusal(
-                record,
+            return (
                 "already belongs to a different row in the project. "
-                "Make the ids unique, or choose no id column.",
+                "Make the ids unique, or choose no id column."
             )
         if not all(_classes_named(answer, self._rules) in given for answer in record.answers):
-            raise _refusal(
-                record,
+            return (
                 "is already in the project, labeled differently, and an import changes no row. "
-                "Remove the earlier import first, or use a new project.",
+                "Remove the earlier import first, or use a new project."
             )
+        return None
 
     def _published(self, ids: list[str]) -> dict[str, Any]:
         project = self._project
@@ -121,8 +120,8 @@ def _cells(meta: dict[str, Any] | None, withheld: dict[str, Any] | None) -> dict
     return (meta or {}) | (withheld or {}) | {"skipped_by": None}
 
 
-def _refusal(record: Record, fault: str) -> Invalid:
-    return Invalid(f"Line {record.line}: the id “{(record.external_id or '')[:200]}” {fault}")
+def _refusal(record: Record, unit: str, fault: str) -> Invalid:
+    return Invalid(f"{unit} {record.line}: the id “{(record.external_id or '')[:200]}” {fault}")
 
 
 def _fingerprint(*parts: Any) -> bytes:

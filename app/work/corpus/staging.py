@@ -61,8 +61,8 @@ class Stage:
         self._class_ids: dict[str, frozenset[int]] = {}
         self._said: set[tuple[int, str | None, str]] = set()
 
-    def add(self, batch: list[Record]) -> None:
-        batch, further = self.repeats.sort(batch)
+    def add(self, batch: list[Record], unit: str) -> None:
+        batch, further = self.repeats.sort(batch, unit)
         positions = self._positions([*batch, *further])
         self.known_texts += sum(item < self._project.item_count for item in positions[: len(batch)])
         owner, first_row = (self._project.id, self._import_id), self._project.row_count + self.rows
@@ -73,7 +73,7 @@ class Stage:
                 self.meta_columns.update(dict.fromkeys([*meta, *withheld]))
             content = record.external_id, record.text, _as_json(meta), _as_json(withheld)
             rows.append((*owner, row, item, *content))
-        self._name_classes([*batch, *further])
+        self._name_classes([*batch, *further], unit)
         given = list(self._answers([*batch, *further], positions))
         with self._transaction() as edit:
             insert_tuples(edit.connection, documents, _DOCUMENT_COLUMNS, rows)
@@ -106,7 +106,7 @@ class Stage:
             found = connection.execute(in_project.where(items.c.digest.in_(digests)))
             return {row.digest: row.item for row in found}
 
-    def _name_classes(self, batch: Sequence[Record]) -> None:
+    def _name_classes(self, batch: Sequence[Record], unit: str) -> None:
         first_lines: dict[str, int] = {}
         for record in batch:
             for answer in record.answers:
@@ -121,7 +121,7 @@ class Stage:
                 try:
                     self._class_ids[name] = namer.by_names([name])
                 except Problem as problem:
-                    raise Invalid(f"Line {line}: {problem}") from problem
+                    raise Invalid(f"{unit} {line}: {problem}") from problem
             namer.mark_used(frozenset().union(*(self._class_ids[name] for name in first_lines)))
 
     def _answers(self, batch: Sequence[Record], positions: list[int]) -> Iterator[dict[str, Any]]:

@@ -15,15 +15,18 @@ from app import formats
 from app.formats import ReadOptions
 from app.store.tables import imports, now, projects
 from app.work.background.jobs import enqueue
+from app.work.corpus import fit
+from app.work.corpus.repeats import Repeats
 from app.work.log.edit import edit_project
 from app.work.paging import PAGE_SIZE, Page, page_of
 from app.work.people.accounts import OPERATOR
 from app.work.people.permissions import Access
-from app.work.problems import Conflict, NotFound, TooLarge
+from app.work.problems import Conflict, Invalid, NotFound, TooLarge
 from app.work.project import Project, load_project
 from app.work.site import Site
 
 DRAFT_LIFETIME = timedelta(days=1)
+ROWS_CHECKED, ROWS_SHOWN = 50, 8  # In a preview.
 CANCELLED = "The import was cancelled, and nothing was added."
 
 
@@ -79,7 +82,16 @@ def preview_upload(
 ) -> formats.Preview:
     draft = _require_draft(get_import(site, access, import_id))
     path = upload_path(site, access.project, import_id)
-    return formats.preview(path, draft.filename, options_for(access.project, options))
+    project, options = access.project, options_for(access.project, options)
+    seen = formats.preview(path, draft.filename, options, ROWS_CHECKED, fit.check_labels)
+    if seen.layout and not seen.problem:
+        try:
+            fit.check_layout(project, seen.layout)
+            records = list(fit.as_stored(project, seen.layout, iter(seen.records)))
+            Repeats(site.db, project).sort(records, seen.unit)
+        except Invalid as unfit:
+            seen = replace(seen, problem=formats.FileProblem(str(unfit)))
+    return replace(seen, records=seen.records[:ROWS_SHOWN])
 
 
 def options_for(project: Project, options: ReadOptions) -> ReadOptions:
