@@ -9,8 +9,12 @@ x-firsthit: &firsthit
   restart: unless-stopped
   stop_grace_period: 30s
 
-x-replica: &replica
+x-server: &server
   <<: *firsthit
+  env_file: [{ path: .env, required: false }] # For FIRSTHIT_ settings.
+
+x-replica: &replica
+  <<: *server
   profiles: [cluster]
   environment:
     FIRSTHIT_DATABASE_URL: postgresql://firsthit@postgres/firsthit
@@ -29,7 +33,7 @@ x-dask: &dask
 
 services:
   firsthit:
-    <<: *firsthit
+    <<: *server
     ports: ["${BIND:-127.0.0.1}:${PORT:-8000}:8000"]
     volumes: [data:/data]
 

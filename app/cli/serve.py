@@ -1,5 +1,7 @@
 """`firsthit serve`."""
 
+import os
+import signal
 import socket
 from typing import Annotated
 
@@ -40,6 +42,9 @@ def serve(
         print(f"  {origin}{link_path(secret)}")
     print(f"Firsthit is serving at {origin} with its data in {site.config.data_dir}", flush=True)
     log_as_json()
+    # Uvicorn raises the signal again once it has stopped cleanly, which supervisors would take for
+    # a failure. An ordinary exit would wait for threads that only compute hints.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     uvicorn.Server(config).run([listener])
 
 

@@ -3,7 +3,6 @@
 import os
 import resource
 import shutil
-import signal
 import subprocess
 from contextlib import suppress
 from datetime import timedelta
@@ -84,7 +83,7 @@ def test_sigterm_stops_cleanly_and_hands_its_jobs_back(own_server):
         crew.wait_for_more(5)
         project.start_upload(large_file())
         in_mid_work(own_server, imports, own_server.stop)
-    assert own_server.process.returncode in (0, -signal.SIGTERM)
+    assert own_server.process.returncode == 0
     assert '"errors"' not in own_server.log.read_text()
     site = own_server.open_site()
     with site.db.read() as connection:
