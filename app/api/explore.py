@@ -28,12 +28,14 @@ class ResultOut(Out):
     classes: list[str]
     annotators: list[str]
     predicted: str | None = Field(description="Only where suggestions may be shown.")
+    auto_label: str | None = Field(description="Likewise.")
 
     @classmethod
     def of(cls, result: results.Result) -> Self:
         names = {
             "classes": sorted(known.name for known in result.classes),
             "predicted": result.predicted and result.predicted.name,
+            "auto_label": result.auto_label and result.auto_label.name,
         }
         return cls.model_validate(vars(result) | names)
 

@@ -115,5 +115,5 @@ def flag_suspects(request: Request, site: TheSite, access: MayReview) -> Respons
         return redirect(request, project_path(access, "/explore"), notice)
     notice = f"{counted(found.flagged, 'suspect answer')} sent to review."
     if found.remaining:
-        notice += f" Looking again will send up to {found.remaining:,} less doubtful."
+        notice += f" Look again in Explore for {found.remaining:,} more."
     return redirect(request, project_path(access, "/review"), notice)

@@ -3,6 +3,7 @@ import pytest
 from app.store.tables import audits
 from app.work.auditing.frozen import Frozen
 from tests.auditing.support import SEEDED, WORDS, answer_truly, new_project, start_audit, truth
+from tests.explore.support import results
 from tests.support.server import csv_bytes
 
 
@@ -147,6 +148,12 @@ def test_auto_labels_stay_apart_from_labels_and_can_be_withdrawn(admin):
     assert [row["row"] for row in project.export()] == [row["row"] for row in labeled]
     assert predictions(project) == predicted
     assert auto_labels(since=start["revision"]) == given
+    listed = results(project, state="auto_labeled")
+    assert {each["document"]["row"]: each["auto_label"] for each in listed} == given
+    project.ok("PATCH", json={"blind": True})
+    assert not any(each["auto_label"] for each in results(project))
+    assert project.request("GET", "/search", params={"state": "auto_labeled"}).status_code == 403
+    project.ok("PATCH", json={"blind": False})
 
     while document := project.take():
         assert document["row"] not in given
@@ -165,7 +172,9 @@ def test_auto_labels_stay_apart_from_labels_and_can_be_withdrawn(admin):
 
 
 def test_a_plan_says_what_a_size_can_show(admin):
-    plan = admin.new_project().ok("GET", "/audit-plan", params={"size": 59})
+    project = admin.new_project()
+    assert "no documents" in project.request("POST", "/audits", json={"size": 1}).json()["detail"]
+    plan = project.ok("GET", "/audit-plan", params={"size": 59})
     assert plan["best_precision"] == pytest.approx(0.05 ** (1 / 59))
     assert plan["unseen_share_bound"] == pytest.approx(1 - 0.025 ** (1 / 59))
     assert plan["accuracy_margin"] == pytest.approx(0.125, abs=0.005)

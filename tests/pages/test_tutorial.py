@@ -60,6 +60,9 @@ def test_the_demo_goes_from_upload_to_an_audited_and_complete_export(visitors, d
     expect(page.locator("#found")).to_contain_text("found in 150 answers")
     expect(page.locator("#stability")).to_contain_text("of predictions unchanged")
     assert_accessible(page)
+    first_class = project.class_names()[0]
+    page.get_by_role("link", name=first_class, exact=True).click()
+    expect(page.locator("#results li").first.locator(".chip")).to_have_text(first_class)
 
     open_tab("Audit")
     page.get_by_label("Documents to draw").fill("100")
@@ -84,6 +87,8 @@ def test_the_demo_goes_from_upload_to_an_audited_and_complete_export(visitors, d
     page.get_by_role("button", name="Auto-label").click()
     expect(page.locator("#applied")).to_contain_text("auto-labeled")
     assert_accessible(page)
+    page.get_by_role("link", name="Look through them").click()
+    expect(page.locator("#results li").first).to_contain_text("auto-label")
 
     answer(project, len(TRUTH))
     open_tab("Dashboard")

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.belief import heaviest_set
 from app.engine.arrays import Array
-from app.store.tables import audits, documents, leases, skips
+from app.store.tables import answers, audits, documents, leases, skips
 from app.work.auditing import verdict
 from app.work.auditing.frozen import NO_CLASS, Frozen
 from app.work.auditing.intervals import Interval, clopper_pearson, precision_floor, wilson
@@ -146,9 +146,10 @@ def count_unanswered(connection: Connection, project: Project) -> int:
 def count_skipped(connection: Connection, project: Project) -> int:
     """The rows that someone skipped and nobody answered."""
     skipped = select(skips.c.item).where(skips.c.project_id == project.id)
+    answered = ANSWERED_ITEMS.where(answers.c.item.in_(skipped))
     rows = select(func.count()).where(
         documents.c.project_id == project.id,
-        documents.c.item.in_(skipped.except_(ANSWERED_ITEMS)),
+        documents.c.item.in_(skipped.except_(answered)),
         IS_VISIBLE,
     )
     at = {"project_id": project.id, "revision": project.revision}
@@ -249,6 +250,8 @@ def _freeze(site: Site, project_id: int) -> tuple[Project, Frozen, Array]:
     """
     with at_desk(site, project_id) as (desk, connection):
         project, features = desk.project, desk.features
+        if not project.document_count:
+            raise Conflict("This project has no documents yet.")
         if desk.learner is None or features is None or features.count < project.item_count:
             raise Conflict("An audit needs the model's features. Wait until they are built.")
         predictor = desk.learner.predictor()

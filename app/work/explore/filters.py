@@ -9,7 +9,13 @@ from sqlalchemy import Connection, Row, select
 from app.engine.arrays import Array
 from app.formats import name_key
 from app.store.tables import answers, skips, users
-from app.work.explore.sight import classes_of, visible_answers, visible_predictions
+from app.work.auditing.frozen import NO_CLASS
+from app.work.explore.sight import (
+    classes_of,
+    visible_answers,
+    visible_auto_labels,
+    visible_predictions,
+)
 from app.work.explore.words import Words, cell_key, keys_of
 from app.work.log.masses import load_mass
 from app.work.log.rules import load_rules
@@ -33,7 +39,7 @@ class Search(BaseModel):
     class_name: str | None = Field(None, alias="class", description="Answered, alone or in a set.")
     predicted: str | None = None
     annotator: str | None = None
-    state: Literal["unanswered", "answered", "skipped"] | None = None
+    state: Literal["unanswered", "answered", "skipped", "auto_labeled"] | None = None
     columns: list[str] = Field([], alias="column", max_length=MAX_COLUMN_FILTERS)
     values: list[str] = Field([], alias="value", description="One for each `column`.")
     like: Id | None = Field(None, description="A document's id: the most similar come first.")
@@ -62,7 +68,9 @@ class Sieve:
         self._cells = [(column, cell_key(column, value)) for column, value in cells]
         self._class_ids = self._named(query.class_name)
         self._predicted_ids = self._named(query.predicted)
-        if query.predicted is not None and project.settings.blind:
+        if project.settings.blind and (
+            query.predicted is not None or query.state == "auto_labeled"
+        ):
             raise Forbidden("This project is blind, so it shows no predictions.")
         # A blank value also stands for a row that lacks the column, which has no key for it.
         filled = {key for column, key in self._cells if key != cell_key(column, "")}
@@ -104,6 +112,9 @@ class Sieve:
         if query.state == "skipped":
             own = select(skips.c.item).filter_by(project_id=self._project.id, user_id=account.id)
             allowed &= self._among(own)
+        elif query.state == "auto_labeled":
+            items = np.arange(len(allowed))
+            allowed &= visible_auto_labels(self._site, self._access, items) != NO_CLASS
         elif query.state:
             allowed &= self._among(answered) == (query.state == "answered")
         if query.annotator is not None:

@@ -8,7 +8,12 @@ from sqlalchemy import select
 
 from app.store.tables import answers, documents, imports, skips, users
 from app.work.corpus.documents import IS_VISIBLE, Document
-from app.work.explore.sight import classes_of, visible_answers, visible_predictions
+from app.work.explore.sight import (
+    classes_of,
+    visible_answers,
+    visible_auto_labels,
+    visible_predictions,
+)
 from app.work.log.rules import LabelClass, load_rules
 from app.work.people.permissions import Access, Action
 from app.work.project import load_project
@@ -26,6 +31,7 @@ class Result:
     classes: list[LabelClass]
     annotators: list[str]
     predicted: LabelClass | None
+    auto_label: LabelClass | None
 
 
 def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Result]:
@@ -38,7 +44,9 @@ def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Re
     by_id = {row.id: Document.from_row(row) for row in rows}
     found = [by_id[document_id] for document_id in document_ids if document_id in by_id]
     items = [document.item for document in found]
-    predicted = visible_predictions(site, access, np.array(items, np.int64)).tolist()
+    positions = np.array(items, np.int64)
+    predicted = visible_predictions(site, access, positions).tolist()
+    auto_labels = visible_auto_labels(site, access, positions).tolist()
     own_skips = select(skips.c.item).filter_by(
         project_id=access.project.id, user_id=access.account.id
     )
@@ -54,9 +62,12 @@ def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Re
             item in skipped,
             [known[class_id] for class_id in sorted(classes_of(given.get(item, [])))],
             sorted({answer.annotator for answer in given.get(item, []) if answer.annotator}),
-            known.get(class_id),
+            known.get(guess),
+            known.get(auto_label),
         )
-        for document, item, class_id in zip(found, items, predicted, strict=True)
+        for document, item, guess, auto_label in zip(
+            found, items, predicted, auto_labels, strict=True
+        )
     ]
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from app.belief import heaviest_set
 from app.engine.arrays import Array
-from app.work.auditing.frozen import NO_CLASS
+from app.work.auditing.frozen import NO_CLASS, auto_labels
 from app.work.log.rules import load_rules
 from app.work.log.standing import Answer, fuse, standing_answers
 from app.work.model import at_desk
@@ -56,6 +56,19 @@ def visible_predictions(site: Site, access: Access, items: Array) -> Array:
         is_shown &= (items < desk.modelled) & ~np.isin(items, desk.backlog.audited)
     predicted[is_shown] = predictor.predict_items(features, items[is_shown]).class_ids
     return predicted
+
+
+def visible_auto_labels(site: Site, access: Access, items: Array) -> Array:
+    """A class id or NO_CLASS for each item. They are hidden wherever predictions are."""
+    if access.project.auto_labeling is None or access.project.settings.blind:
+        return np.full(len(items), NO_CLASS)
+    with at_desk(site, access.project.id) as (desk, connection):
+        project, rules = desk.project, load_rules(connection, desk.project)
+        hidden = [*desk.backlog.answered, *desk.backlog.audited]
+    with site.db.read() as connection:
+        labels = auto_labels(connection, project.auto_labeling, rules, project.item_count)
+    labels[hidden] = NO_CLASS
+    return labels[items]
 
 
 def unexplored(site: Site, access: Access, items: Array) -> Array:
