@@ -30,7 +30,7 @@ PAGES = {
         DELETE P/explore/answers/{}
     """,
     "reviewer": """
-        GET P/agreement P/review P/review/case
+        GET P/agreement P/review P/review/case P/review/decisions
         GET P/dashboard P/dashboard/board
         POST P/review/steps P/explore/suspects
     """,

@@ -39,8 +39,13 @@ def classes_page(request: Request, site: TheSite, access: MayManage) -> Response
 
 @router.post("")
 def add_classes(request: Request, site: TheSite, access: MayManage, names: Typed = "") -> Response:
-    added = listing.add_classes(site, access, names.splitlines())
+    """A class a line. A tab starts its description, as when two spreadsheet columns are pasted."""
+    lines = [line.strip().partition("\t") for line in names.splitlines()]
+    descriptions = {name: rest for name, _, rest in lines if rest}
+    added = listing.add_classes(site, access, [name for name, _, _ in lines], descriptions)
     notice = f"Added {counted(len(added), 'class', 'classes')}." if added else "No name was new."
+    if descriptions:
+        notice += f" Saved {counted(len(descriptions), 'description')}."
     return _back(request, access, notice)
 
 

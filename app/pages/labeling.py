@@ -10,6 +10,7 @@ from app.pages.access import MayAnswer, TheSite
 from app.pages.picker import Picked, picker_classes
 from app.pages.rendering import render
 from app.work import answers, history, queue
+from app.work.classes.leftovers import remove_leftovers
 from app.work.classes.listing import list_classes
 from app.work.corpus.builds import feature_status
 from app.work.corpus.uploads import list_imports
@@ -35,6 +36,7 @@ class Step(Picked):
 
     kind: Literal["answer", "skip", "unskip", "withdraw"]
     document_id: Id
+    corrects: bool = False  # The answer takes the place of an earlier one.
 
 
 class Turn(BaseModel):
@@ -59,6 +61,8 @@ def take_turn(site: TheSite, access: MayAnswer, turn: Turn) -> Response:
     for step in turn.steps:
         if step.kind == "answer":
             answers.give_answer(site, access, step.document_id, step.reply())
+            if step.corrects:
+                remove_leftovers(site, access, step.document_id, "answer")
         else:
             _WITHOUT_ANSWER[step.kind](site, access, step.document_id)
     if turn.open is None:

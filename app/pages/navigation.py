@@ -17,18 +17,24 @@ class SiteLink(NamedTuple):
     admins_only: bool = False
 
 
-# The tabs of a project.
+# The tabs of a project, in groups: doing the work, seeing how it goes, and setting it up.
 PROJECT_LINKS = [
-    ProjectLink("Label", "/label", Action.ANSWER),
-    ProjectLink("Explore", "/explore", Action.ANSWER),
-    ProjectLink("Dashboard", "/dashboard", Action.REVIEW),
-    ProjectLink("Audit", "/audit", Action.MANAGE),
-    ProjectLink("Review", "/review", Action.REVIEW),
-    ProjectLink("Agreement", "/agreement", Action.REVIEW),
-    ProjectLink("Classes", "/classes", Action.MANAGE),
-    ProjectLink("Team", "/team", Action.MANAGE),
-    ProjectLink("Data", "/data", Action.MANAGE),
-    ProjectLink("Settings", "/settings", Action.MANAGE),
+    [
+        ProjectLink("Label", "/label", Action.ANSWER),
+        ProjectLink("Explore", "/explore", Action.ANSWER),
+        ProjectLink("Review", "/review", Action.REVIEW),
+    ],
+    [
+        ProjectLink("Dashboard", "/dashboard", Action.REVIEW),
+        ProjectLink("Agreement", "/agreement", Action.REVIEW),
+        ProjectLink("Audit", "/audit", Action.MANAGE),
+    ],
+    [
+        ProjectLink("Classes", "/classes", Action.MANAGE),
+        ProjectLink("Team", "/team", Action.MANAGE),
+        ProjectLink("Data", "/data", Action.MANAGE),
+        ProjectLink("Settings", "/settings", Action.MANAGE),
+    ],
 ]
 
 # The tabs outside any project.

@@ -1,6 +1,7 @@
 """The review screen: one disputed or flagged document at a time."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -8,7 +9,8 @@ from fastapi import APIRouter, Request, Response
 from app.pages.access import MayReview, TheSite
 from app.pages.picker import Picked, picker_classes
 from app.pages.rendering import render
-from app.work import review
+from app.work import history, review
+from app.work.classes.leftovers import remove_leftovers
 from app.work.classes.listing import classes_by_name
 from app.work.log.rules import LabelClass
 from app.work.typed import Id
@@ -16,6 +18,8 @@ from app.work.typed import Id
 router = APIRouter(prefix="/projects/{project_id}/review")
 
 CANDIDATES = 8
+EXCERPT_LENGTH = 120
+HUES = 10  # As in static/css/tokens.css.
 
 
 class Step(Picked):
@@ -30,48 +34,97 @@ def review_screen(request: Request, access: MayReview) -> Response:
 
 @router.get("/case")
 def show_case(
-    request: Request, site: TheSite, access: MayReview, place: Id = 0, document: Id | None = None
-) -> Response:
-    """The case at this place in the queue, or the first once past its end. Undo names its own."""
+    request: Request,
+    site: TheSite,
+    access: MayReview,
+    place: Id = 0,
+    document: Id | None = None,
+    stamp: str = "",
+) -> dict[str, Any]:
+    """The case at this place in the queue, or the first once past its end; or else `document`."""
     page, total = review.review_queue(site, access, place, limit=1)
     if place >= total > 0:
         place, (page, total) = 0, review.review_queue(site, access, 0, limit=1)
-    case = review.get_case(site, access, document) if document else next(iter(page.items), None)
+    queued = next(iter(page.items), None)
+    case = review.get_case(site, access, document) if document else queued
     classes = classes_by_name(site, access)
-    state = {
+    support = _support(case, classes) if case else {}
+    hues = _distinct_hues(support, classes)
+    shown = case and _open_case(case, support, classes, hues)
+    drawn = render(
+        request, "review/case.html", case=case, open=shown, is_queued=case == queued, hues=hues
+    )
+    is_closed = access.project.settings.classes_closed
+    current = f"{access.project.rules_stamp} {is_closed}"
+    return {
+        "html": bytes(drawn.body).decode(),
+        "open": shown,
         "place": place,
-        "stamp": access.project.rules_stamp,
-        "classes": picker_classes(site, access),
-        "is_closed": access.project.settings.classes_closed,
-        "open": case and _open_case(case, classes),
+        "total": total,
+        "stamp": current,
+        "classes": None if stamp == current else picker_classes(site, access),
+        "is_closed": is_closed,
     }
-    return render(request, "review/case.html", case=case, total=total, classes=classes, state=state)
 
 
 @router.post("/steps", status_code=204)
 def take_step(site: TheSite, access: MayReview, step: Step) -> None:
     if step.kind == "decide":
         review.decide(site, access, step.document_id, step.reply())
+        remove_leftovers(site, access, step.document_id, "review")
     elif step.kind == "withdraw":
         review.withdraw_decision(site, access, step.document_id)
     else:
         review.set_flags_open(site, access, step.document_id, step.kind == "restore")
 
 
-def _open_case(case: review.Case, classes: dict[str, LabelClass]) -> dict[str, Any]:
-    """What static/js/review.js needs to offer the classes in play, and to undo a decision."""
+@router.get("/decisions")
+def own_decisions(
+    request: Request, site: TheSite, access: MayReview, cursor: Id | None = None
+) -> Response:
+    return render(
+        request,
+        "label/history.html",
+        subject="decisions",
+        page=history.own_answers(site, access, cursor, source="review"),
+        shortcuts={name: known.shortcut for name, known in classes_by_name(site, access).items()},
+    )
+
+
+def _support(case: review.Case, classes: dict[str, LabelClass]) -> dict[str, float]:
+    """The classes in play, each with its share of the fused mass, largest first."""
     support: Counter[str] = Counter()
     for entry in case.fused["mass"]:
         if entry["classes"] != "*":
             support.update(dict.fromkeys(entry["classes"], entry["mass"] / len(entry["classes"])))
     for names in [a["classes"] for a in case.answers] + [n.classes for n in case.neighbours]:
         support.update(dict.fromkeys(names, 0))
+    return {name: share for name, share in support.most_common() if name in classes}
+
+
+def _distinct_hues(names: Iterable[str], classes: dict[str, LabelClass]) -> dict[str, int]:
+    """Each class's own colour, unless a rival wears it: the picture must tell them apart."""
+    own = {name: classes[name].shortcut % HUES for name in names}
+    spare = [hue for hue in range(HUES) if hue not in own.values()]
+    hues: dict[str, int] = {}
+    for name, hue in own.items():
+        hues[name] = spare.pop() if hue in hues.values() and spare else hue
+    return hues
+
+
+def _open_case(
+    case: review.Case,
+    support: dict[str, float],
+    classes: dict[str, LabelClass],
+    hues: dict[str, int],
+) -> dict[str, Any]:
+    """What static/js/review.js needs to offer the classes in play, and to undo a decision."""
     return {
         "id": case.document.id,
+        "excerpt": case.document.text[:EXCERPT_LENGTH],
         "candidates": [
-            {"id": classes[name].id, "score": score}
-            for name, score in support.most_common(CANDIDATES)
-            if name in classes
+            {"id": classes[name].id, "score": score, "hue": hues[name]}
+            for name, score in list(support.items())[:CANDIDATES]
         ],
         "decision": next((a for a in case.answers if a["source"] == "review"), None),
         "is_flagged": any(note.is_flag and note.is_open for note in case.notes),

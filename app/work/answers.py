@@ -11,7 +11,7 @@ from app.store.tables import answers, classes, skips
 from app.work.corpus.documents import find_document
 from app.work.log.edit import Edit, edit_project
 from app.work.log.masses import dump_mass, show_mass
-from app.work.log.naming import Namer
+from app.work.log.naming import Namer, answer_origin
 from app.work.log.rules import rules_at
 from app.work.people.permissions import Access
 from app.work.problems import Invalid, TooLarge
@@ -73,7 +73,7 @@ def give_answer(
     """Store the caller's answer in place of their last. The same answer twice is stored once."""
     with edit_project(site.db, access.project.id, access.account.id) as edit:
         item = find_document(edit.connection, edit.project.id, document_id).item
-        namer = namer_for(edit, origin=_origin(edit, item, source))
+        namer = namer_for(edit, origin=answer_origin(edit, item, source))
         mass = reply.to_mass(namer)
         revision = store_answer(edit, item, mass, source)
         if revision == edit.revision:
@@ -119,7 +119,7 @@ def withdraw_answer(
         edit.connection.execute(_END, {"answer_id": earlier.id, "ended_revision": edit.revision})
         edit.count_answers(-1)
         edit.append("withdrawal", item=item)
-        remove_classes_of(edit, _origin(edit, item, source))
+        remove_classes_of(edit, answer_origin(edit, item, source))
 
 
 def remove_classes_of(edit: Edit, origin: str) -> None:
@@ -150,10 +150,6 @@ def unskip_document(site: Site, access: Access, document_id: int) -> None:
 
 def _key(edit: Edit, item: int) -> dict[str, Any]:
     return {"project_id": edit.project.id, "item": item, "user_id": edit.user_id}
-
-
-def _origin(edit: Edit, item: int, source: Source) -> str:
-    return f"{source}:{edit.user_id}:{item}"
 
 
 def _standing(edit: Edit, item: int, source: Source) -> Any:

@@ -1,4 +1,4 @@
-"""A person's own answers and skips, for going back to correct them."""
+"""A person's own answers, decisions and skips, for going back to correct them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,7 @@ from sqlalchemy import select
 
 from app.belief import VACUOUS
 from app.store.tables import answers, skips
+from app.work.answers import Source
 from app.work.corpus.documents import Document, document_of
 from app.work.log.masses import summarize
 from app.work.log.rules import Rules, load_rules
@@ -34,10 +35,14 @@ class OwnSkip:
 
 
 def own_answers(
-    site: Site, access: Access, cursor: int | None = None, limit: int = PAGE_SIZE
+    site: Site,
+    access: Access,
+    cursor: int | None = None,
+    limit: int = PAGE_SIZE,
+    source: Source = "answer",
 ) -> Page[OwnAnswer]:
     """Newest first."""
-    own = STANDING.where(answers.c.user_id == access.account.id, answers.c.source == "answer")
+    own = STANDING.where(answers.c.user_id == access.account.id, answers.c.source == source)
     if cursor is not None:
         own = own.where(answers.c.id < cursor)
     with site.db.read() as connection:

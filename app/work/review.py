@@ -67,8 +67,9 @@ def decide(site: Site, access: Access, document_id: int, reply: Reply) -> Saved:
 
 def withdraw_decision(site: Site, access: Access, document_id: int) -> None:
     """The answers count again, and so do the flags that the decision closed."""
+    if any(answer["source"] == "review" for answer in get_case(site, access, document_id).answers):
+        set_flags_open(site, access, document_id, True)
     withdraw_answer(site, access, document_id, "review")
-    set_flags_open(site, access, document_id, True)
 
 
 def set_flags_open(site: Site, access: Access, document_id: int, is_open: bool) -> None:

@@ -48,5 +48,5 @@ document.addEventListener("htmx:error", ({ detail }) => {
 
 document.addEventListener("htmx:after:swap", localizeTimes);
 document.querySelector("[data-switch-theme]")?.addEventListener("click", switchTheme);
-document.querySelector(".top [aria-current]")?.scrollIntoView({ block: "nearest" });
+document.querySelector(".top [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 localizeTimes();

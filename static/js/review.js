@@ -1,49 +1,64 @@
 // The review screen. The server draws each case; this sends the steps, and remembers how to undo.
 
 import { request } from "./http.js";
+import { openGuide, openKeys } from "./label/help.js";
 import { bindKeys } from "./label/keys.js";
+import { wordsFor } from "./label/moves.js";
+import { offerSignIn, showReceipt } from "./label/receipt.js";
 import { ClassPicker, answerOf } from "./picker/picker.js";
-import { toast } from "./toast.js";
 
 const box = document.getElementById("case");
-const pickerRoot = document.getElementById("picker");
-const picker = new ClassPicker(pickerRoot, decide);
+const { url } = box.dataset;
+const picker = new ClassPicker(document.getElementById("picker"), decide);
 const button = (command) => document.querySelector(`[data-command="${command}"]`);
 const undoable = [];
-let state = {};
+let state = { stamp: "", place: 0 };
 let running = null;
 
-async function show(query) {
-  const before = box.firstElementChild;
-  const url = `${box.dataset.url}/case?${new URLSearchParams(query)}`;
-  // No settling time: a case takes keys from the moment it shows.
-  await htmx.ajax("GET", url, { target: box, swap: "innerHTML settle:0ms" });
-  if (box.firstElementChild === before) return; // It failed, and page.js has said why.
-  const { stamp } = state;
-  state = JSON.parse(box.firstElementChild.dataset.state);
-  if (state.stamp !== stamp) picker.setClasses(state.classes, { isClosed: state.is_closed });
-  picker.reset(state.open?.candidates);
-  box.parentElement.classList.toggle("is-resting", !state.open);
-  button("dismiss").disabled = !state.open?.is_flagged;
-  button("undo").disabled = undoable.length === 0;
+function refused(title, refusal) {
+  showReceipt("refused", title, refusal.message);
+  if (refusal.status === 401) offerSignIn();
+}
+
+/** Drawn all at once, so that a case takes keys from the moment it shows. */
+function draw({ html, classes, is_closed, open, place, total }) {
+  box.innerHTML = html;
+  if (classes) picker.setClasses(classes, { isClosed: is_closed });
+  picker.reset(open?.candidates);
+  box.closest(".desk").classList.toggle("is-resting", !open);
+  document.getElementById("waiting").textContent = `${total.toLocaleString("en")} to review`;
+  const order = place ? `Number ${place + 1}, most conflicting first` : "Most conflicting first";
+  document.getElementById("place").textContent = total ? order : "";
+  button("dismiss").disabled = !open?.is_flagged;
   if (matchMedia("(pointer: fine)").matches) picker.field.focus();
+}
+
+async function show(wanted) {
+  const query = new URLSearchParams({ ...wanted, stamp: state.stamp });
+  try {
+    state = await request("GET", `${url}/case?${query}`);
+  } catch (refusal) {
+    return refused("The next case did not load.", refusal);
+  }
+  draw(state);
 }
 
 /** One at a time: a key pressed meanwhile was meant for a case that is no longer there. */
 function act(work) {
   running ??= work()
-    .catch((refusal) => toast(`Not saved. ${refusal.message}`))
+    .catch((refusal) => refused("Not saved:", refusal))
     .finally(() => (running = null));
 }
 
-const send = (id, step) => request("POST", `${box.dataset.url}/steps`, { ...step, document_id: id });
+const send = (id, step) => request("POST", `${url}/steps`, { ...step, document_id: id });
 
-function settle(step, stepsBack, receipt) {
+function settle(step, stepsBack, title, words) {
   const { open, place } = state;
   act(async () => {
     await send(open.id, step);
     undoable.push({ id: open.id, place, stepsBack });
-    toast(receipt);
+    showReceipt("saved", title, words, open.excerpt);
+    if (location.search) history.replaceState(null, "", url);
     // A dismissed flag leaves a conflict in the queue, where it stays in view.
     await show({ place });
   });
@@ -54,26 +69,23 @@ function decide(choices) {
   const { decision, is_flagged } = state.open;
   const stepsBack = [decision ? { ...decision, kind: "decide" } : { kind: "withdraw" }];
   stepsBack.push({ kind: is_flagged ? "restore" : "dismiss" });
-  const names = choices.map((choice) => choice.name).join(" or ");
-  settle({ kind: "decide", ...answerOf(choices) }, stepsBack, `Decided: ${names}`);
+  const words = wordsFor({ classes: choices.map((choice) => choice.name) });
+  settle({ kind: "decide", ...answerOf(choices) }, stepsBack, "Decided", words);
 }
 
 async function undo() {
-  if (!undoable.length) return toast("There is nothing to undo.");
+  if (!undoable.length) {
+    return showReceipt("plain", "Nothing to undo.", "Earlier decisions are under “My decisions”.");
+  }
   const { id, place, stepsBack } = undoable.at(-1);
   for (const step of stepsBack) await send(id, step);
   undoable.pop();
-  toast("Undone.");
+  showReceipt("plain", "Undone");
   await show({ place, document: id });
 }
 
 function dismiss() {
-  if (state.open?.is_flagged) settle({ kind: "dismiss" }, [{ kind: "restore" }], "Flag dismissed.");
-}
-
-function byNumber(shortcut) {
-  const known = picker.classes.find((each) => each.shortcut === shortcut);
-  return known && (() => picker.choose(known));
+  if (state.open?.is_flagged) settle({ kind: "dismiss" }, [{ kind: "restore" }], "Flag dismissed");
 }
 
 /** The text first, and then what people said. */
@@ -86,15 +98,14 @@ function scroll(direction) {
   }
 }
 
-bindKeys(picker.field, {
+bindKeys(picker, {
   // Undo means the last step, so it waits for one that is under way.
   undo: () => Promise.resolve(running).then(() => act(undo)),
   later: () => act(() => show({ place: state.place + 1 })),
   dismiss,
-  guide: () => document.getElementById("guide").showModal(),
-  number: byNumber,
+  guide: openGuide,
+  keys: openKeys,
   scroll,
-  enter: () => false,
 });
-pickerRoot.querySelector("[data-group=suggested]").setAttribute("aria-label", "In play");
-act(() => show({}));
+const asked = Number(new URLSearchParams(location.search).get("document"));
+act(() => show(asked ? { document: asked } : {}));

@@ -153,6 +153,29 @@ def test_undoing_a_correction_brings_back_the_earlier_answer_or_skip(screen, ann
     assert len(annotator.ok("GET", "/my/skips")["items"]) == 1
 
 
+def test_a_correction_and_its_undo_leave_no_class_behind(page, admin):
+    project = admin.new_project(["first", "second"])
+    project.answer(document := project.take(), "refnud")
+    page.goto(f"/projects/{project.id}/label?document={document['id']}")
+    screen = Screen(page)
+    screen.answer("money back", "Enter")
+    assert project.class_names() == ["money back"]
+    screen.answer("ArrowLeft")
+    assert project.class_names() == ["refnud"]
+    screen.button("Take it back").click()
+    expect(screen.found).to_have_text("0 classes found")
+    assert given(project) == []
+
+
+def test_a_number_that_no_class_has_takes_a_second_enter(screen, annotator):
+    screen.press("#77", "Enter")
+    expect(screen.page.get_by_text("No class has this number")).to_be_visible()
+    screen.button("Confidence").dblclick()
+    screen.answer("Escape", "1", "Enter")
+    [own] = annotator.ok("GET", "/my/answers")["items"]
+    assert own["answer"] == {"classes": ["billing"], "except": [], "confidence": 0.5}
+
+
 def test_a_set_with_a_confidence_is_given_by_touch(visitors, server, annotator):
     screen = Screen(visitors.signed_in(server, annotator.client, **PHONE), annotator)
     screen.button("Confidence").tap()
@@ -214,8 +237,12 @@ def test_any_text_stays_text_and_moves_no_control(visitors, server, admin, devic
 def test_the_last_of_150_classes_takes_four_keys_or_one_click(page, admin):
     project = admin.new_project(["first", "second", "third"])
     project.ok("POST", "/classes", json={"names": [f"intent {n:03}" for n in range(1, 151)]})
+    last = project.get()["classes"][-1]["id"]
+    project.ok("PATCH", f"/classes/{last}", json={"description": "The very last."})
     screen = Screen(page, project)
-    screen.answer("150", "Enter")
+    screen.press("150")
+    expect(page.locator(".picker-set")).to_have_text("The very last.", use_inner_text=True)
+    screen.answer("Enter")
     page.get_by_role("listbox").hover()
     page.mouse.wheel(0, 10_000)
     screen.after(screen.option("intent 149").click)

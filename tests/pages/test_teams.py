@@ -98,14 +98,42 @@ def test_review_is_worked_by_keyboard_and_undone_step_by_step(admin, page, pair)
     assert waiting_rows(project) == [0, 1, 2]
 
 
-def test_classes_are_pasted_described_previewed_changed_and_restored(admin, page):
+def test_a_decision_is_found_again_and_corrected_and_rivals_differ_in_colour(admin, page, pair):
+    project = admin.new_project(texts(1), overlap=2)
+    project.ok("POST", "/classes", json={"names": [f"topic {n}" for n in range(1, 12)]})
+    [document] = documents_of(project)
+    for person, name in zip(pair, ["topic 1", "topic 11"], strict=True):
+        project.join(person).answer(document, name)
+    page.goto(f"/projects/{project.id}/review")
+    swatches = page.locator(".legend rect")
+    expect(swatches).to_have_count(3)
+    assert len(set(swatches.evaluate_all("all => all.map(e => getComputedStyle(e).fill)"))) == 3
+    page.route("**/review/steps", lambda route: route.abort(), times=1)
+    type_class(page, "slip")
+    expect(page.locator("#receipt")).to_contain_text("Not saved")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+
+    page.get_by_role("link", name="My decisions").click()
+    page.get_by_role("link", name=document["text"]).click()
+    expect(page.get_by_text("Decided", exact=True)).to_be_visible()
+    type_class(page, "11")
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert project.export()[0]["label"] == "topic 11" and "slip" not in project.class_names()
+
+
+def test_classes_are_imported_described_previewed_changed_and_restored(admin, page):
     project = admin.new_project(texts(1))
     project.answer(project.take(), "refund")
     page.goto(f"/projects/{project.id}/classes")
     names = ["Refund", " refunds ", "", MARKUP, *(f"topic {n}" for n in range(497))]
-    page.get_by_label("Add classes").fill("\r\n".join(names))
+    listed = "\r\n".join([*names, "topic 0\tSmörgås"]).encode("cp1252")
+    file = {"name": "classes.txt", "mimeType": "text/plain", "buffer": listed}
+    page.get_by_label("Read a text file").set_input_files(file)
+    expect(page.get_by_label("Add classes")).not_to_have_value("")
     press(page, "Add")
     expect(page.get_by_role("heading", name="500 classes")).to_be_visible()
+    expect(page.get_by_role("link", name="Smörgås")).to_contain_text("topic 0")
     expect(page.get_by_text("Their names are alike.")).to_have_count(1)
 
     page.get_by_label("Filter the classes").fill("REFU")

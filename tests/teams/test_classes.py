@@ -1,7 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
+from app.pages.cookies import SESSION_COOKIE
+from app.work.people import accounts, tokens
 from tests.teams.support import decide, documents_of, refusal, topic_of, waiting_rows
 
 CHANGES = {
@@ -140,6 +143,38 @@ def test_a_change_that_makes_no_sense_is_refused_with_its_cause(team):
         reply = team.manager.request("POST", f"/classes/{kind}", json=body)
         assert reply.status_code == status and cause in reply.json()["detail"]
     assert team.manager.get()["revision"] == revision
+
+
+def test_a_name_that_is_taken_says_by_what(team):
+    change(team, "rename")
+    change(team, "retire", source="b")
+    for name, cause in (("a", "an old name of “z”"), ("b", "by a retired class")):
+        reply = team.manager.request("POST", "/classes/rename", json={"source": "c", "name": name})
+        assert reply.status_code == 409 and cause in reply.json()["detail"]
+
+
+def test_a_part_named_twice_keeps_its_first_spelling(team):
+    change(team, "split", source="a", parts=["X", "x", "y"])
+    assert readings(team)[0] == "X y"
+
+
+def test_a_form_that_names_too_much_changes_nothing(server, team):
+    site = server.open_site()
+    secret = tokens.start_session(site, accounts.get_account(site, team.manager.name))
+    site.close()
+    url = f"{server.url}/projects/{team.manager.id}/classes/changes"
+    for kind, sources, targets in (("rename", ["a", "b"], "z"), ("retire", ["a"], "z")):
+        form = {"kind": kind, "sources": sources, "targets": targets}
+        reply = httpx.post(url, data=form, cookies={SESSION_COOKIE: secret}, trust_env=False)
+        assert reply.status_code == 422
+    assert readings(team) == ["a", "a c", "b"]
+
+
+def test_an_undone_class_gives_its_number_back(team):
+    team.two.answer(team.documents[0], "slip")
+    team.two.withdraw(team.documents[0])
+    team.two.answer(team.documents[0], "d")
+    assert [known["shortcut"] for known in team.two.ok("GET", "/classes")] == [1, 2, 3, 4]
 
 
 def test_people_who_create_one_class_at_once_get_one_class(new_team, people):

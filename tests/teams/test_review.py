@@ -120,8 +120,12 @@ def test_a_flag_waits_until_it_is_decided_or_dismissed_and_both_can_be_undone(te
     flag(team.one, document)
     decide(team.reviewer, document, "a")
     assert waiting_rows(team.reviewer) == []
-    steps = [("DELETE", "/review", [0]), ("DELETE", "/flags", []), ("PUT", "/flags", [0])]
-    for method, what, waiting in steps:
+    for method, what, waiting in [
+        ("DELETE", "/review", [0]),
+        ("DELETE", "/flags", []),
+        ("DELETE", "/review", []),  # There is no decision to withdraw.
+        ("PUT", "/flags", [0]),
+    ]:
         team.reviewer.ok(method, path + what)
         assert waiting_rows(team.reviewer) == waiting
 

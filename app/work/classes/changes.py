@@ -154,10 +154,13 @@ def _history(connection: Connection, project_id: int) -> tuple[list[Any], set[in
 
 def _plan(rules: Rules, change: Change) -> _Plan:
     sources = frozenset(_live_class(rules, name) for name in change.sources)
-    cleaned = (clean_name(name, "A class name") for name in change.targets)
-    targets = list({name_key(name): name for name in cleaned}.values())
+    targets = _distinct(change.targets)
     if not sources or (not targets and change.kind != "retire"):
         raise Invalid(f"Name the class to {change.kind}, and what becomes of it.")
+    if len(sources) > 1 and change.kind != "merge":
+        raise Invalid(f"You can {change.kind} one class at a time.")
+    if change.kind != "split" and len(targets) > (change.kind != "retire"):
+        raise Invalid(f"These are too many new names for a class to {change.kind}.")
     existing = None
     if change.kind == "merge":
         if rules.find(targets[0]) is not None:
@@ -168,7 +171,7 @@ def _plan(rules: Rules, change: Change) -> _Plan:
     else:
         for name in targets:
             if (taken := rules.find(name)) is not None and rules.successors(taken) != sources:
-                raise Conflict(f"The name “{name}” is taken. To join two classes, merge them.")
+                raise Conflict(f"The name “{name}” is taken{_by_what(rules, name, taken)}")
     if change.kind == "split" and not 2 <= len(targets) <= MAX_PARTS:
         raise Invalid(f"A split needs from 2 to {MAX_PARTS} different names.")
     joint = {"rename": " to ", "merge": " into ", "split": " into ", "retire": ""}[change.kind]
@@ -176,6 +179,24 @@ def _plan(rules: Rules, change: Change) -> _Plan:
         f"{change.kind.capitalize()} {_quoted(rules.names(sources))}{joint}{_quoted(targets)}."
     )
     return _Plan(sources, targets, existing, summary)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Each in its first spelling."""
+    by_key: dict[str, str] = {}
+    for name in names:
+        cleaned = clean_name(name, "A class name")
+        by_key.setdefault(name_key(cleaned), cleaned)
+    return list(by_key.values())
+
+
+def _by_what(rules: Rules, name: str, taken: int) -> str:
+    heirs = rules.names(rules.successors(taken))
+    if not heirs:
+        return " by a retired class. To use it, undo the retirement."
+    if [name_key(heir) for heir in heirs] != [name_key(name)]:
+        return f": it is an old name of {_quoted(heirs)}."
+    return ". To join two classes, merge them."
 
 
 def _live_class(rules: Rules, name: str) -> int:

@@ -1,7 +1,7 @@
 """Listing, adding and describing classes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import func, select, update
 
@@ -53,13 +53,20 @@ def count_answers(site: Site, access: Access) -> Counter[int]:
     return counts
 
 
-def add_classes(site: Site, access: Access, names: Sequence[str]) -> list[str]:
-    """Add a list, to a closed one too. Returns the names that were new."""
+def add_classes(
+    site: Site, access: Access, names: Sequence[str], descriptions: Mapping[str, str] | None = None
+) -> list[str]:
+    """Add a list, to a closed one too, and describe some by name. Returns the new names."""
     if len(names) > MAX_CLASSES:
         raise TooLarge(f"A project can have at most {MAX_CLASSES:,} classes.")
     with edit_project(site.db, access.project.id, access.account.id) as edit:
         namer = Namer(edit, may_create=True)
         namer.mark_used(namer.by_names(name for name in names if name.strip()))
+        for name, description in (descriptions or {}).items():
+            described = update(classes).where(classes.c.id.in_(namer.by_names([name])))
+            text = clean_prose(description, "A description")
+            edit.connection.execute(described.values(description=text))
+            edit.rules_changed()
         if namer.created:
             edit.append("classes")
     rules = current_rules(site, access)

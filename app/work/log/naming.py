@@ -22,6 +22,11 @@ _SHARE = (
 )
 
 
+def answer_origin(edit: Edit, item: int, source: str) -> str:
+    """The `origin` of the classes that the editing person's answers to this item make."""
+    return f"{source}:{edit.user_id}:{item}"
+
+
 class Namer:
     """Resolves names inside one edit. The project's lock makes two equal new names one class.
 
@@ -50,7 +55,7 @@ class Namer:
                 raise Invalid(f"This project has no class with id {class_id}.")
             if not (successors := self._rules.successors(class_id)):
                 name = self._rules.ever[class_id].name
-                raise Conflict(f"The class “{name}” is retired. A manager can bring it back.")
+                raise Conflict(f"The class “{name}” is retired. A manager can undo that.")
             found |= successors
         return frozenset(found)
 
@@ -66,12 +71,12 @@ class Namer:
                 update(classes).filter_by(id=class_id).values(revision=revision)
             )
         else:
-            if (shortcut := next(self._shortcuts)) > MAX_CLASSES:
+            if next(self._totals) > MAX_CLASSES:
                 raise TooLarge(f"A project can have at most {MAX_CLASSES:,} classes.")
             values = {
                 "project_id": edit.project.id,
                 "name": name,
-                "shortcut": shortcut,
+                "shortcut": next(self._shortcuts),
                 "revision": revision,
                 "origin": self._origin,
             }
@@ -87,8 +92,17 @@ class Namer:
         return {name_key(row.name): row.id for row in self._edit.connection.execute(staged)}
 
     @cached_property
+    def _totals(self) -> Iterator[int]:
+        """Undone classes count, as their rows stay."""
+        made = select(func.count(classes.c.id)).filter_by(project_id=self._edit.project.id)
+        return count((self._edit.connection.scalar(made) or 0) + 1)
+
+    @cached_property
     def _shortcuts(self) -> Iterator[int]:
-        last = select(func.max(classes.c.shortcut)).filter_by(project_id=self._edit.project.id)
+        """An undone class gives its number back, so slips leave no gaps."""
+        last = select(func.max(classes.c.shortcut)).filter_by(
+            project_id=self._edit.project.id, removed_revision=None
+        )
         return count((self._edit.connection.scalar(last) or 0) + 1)
 
     def _resolve(self, name: str) -> frozenset[int]:

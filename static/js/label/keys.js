@@ -12,8 +12,9 @@ const PAGES = { PageUp: -1, PageDown: 1 };
 const LOCAL_SIGNS = { "؟": "?", "،": ",", "؛": ";", "٪": "%", "、": "," };
 const INSTANT_DIGITS = "firsthit:instant-digits";
 
-/** `commands` has a function for each `data-command`, and `number`, `scroll` and `enter`. */
-export function bindKeys(field, commands) {
+/** `commands` has a function for each `data-command`, `scroll`, and maybe `enter`. */
+export function bindKeys(picker, commands) {
+  const { field } = picker;
   const buttons = [...document.querySelectorAll("[data-command]")];
   const commandOf = (key) => commands[buttons.find((b) => b.dataset.key === key)?.dataset.command];
   const instant = document.getElementById("instant-digits");
@@ -33,7 +34,7 @@ export function bindKeys(field, commands) {
     if (key in PAGES) act = () => commands.scroll(PAGES[key]);
     else if (isEmpty && isChord && isZ(event)) act = once(event, commands.undo);
     else if (isEmpty && arrow) act = once(event, commandOf(arrow));
-    else if (isEmpty && key === "Enter" && commands.enter()) act = () => {};
+    else if (isEmpty && key === "Enter" && commands.enter?.()) act = () => {};
     if (act) {
       event.preventDefault();
       act();
@@ -46,10 +47,15 @@ export function bindKeys(field, commands) {
     }
   }
 
+  function byNumber(shortcut) {
+    const known = picker.classes.find((candidate) => candidate.shortcut === shortcut);
+    return known && (() => picker.choose(known));
+  }
+
   function readSign(event) {
     if (event.isComposing || event.inputType?.startsWith("delete")) return;
     const sign = LOCAL_SIGNS[field.value] ?? field.value.normalize("NFKC");
-    const act = instant.checked && /^[1-9]$/.test(sign) ? commands.number(+sign) : commandOf(sign);
+    const act = instant.checked && /^[1-9]$/.test(sign) ? byNumber(+sign) : commandOf(sign);
     if (!act) return;
     field.value = "";
     field.dispatchEvent(new Event("input"));
@@ -62,7 +68,9 @@ export function bindKeys(field, commands) {
   for (const button of buttons) {
     keepFocus(button);
     const command = commands[button.dataset.command];
-    button.addEventListener("click", (click) => isEcho(click) || command());
+    // Two quick clicks on a button that steps through levels are two steps.
+    const steps = "steps" in button.dataset;
+    button.addEventListener("click", (click) => (steps || !isEcho(click)) && command());
   }
   instant.checked = localStorage.getItem(INSTANT_DIGITS) === "true";
   instant.addEventListener("change", () => localStorage.setItem(INSTANT_DIGITS, instant.checked));

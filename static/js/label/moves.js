@@ -34,9 +34,11 @@ function move(offer, steps, words, undoSteps) {
   return { ...common, steps, words, undo };
 }
 
+const answering = (offer, said) => ({ kind: "answer", corrects: !!offer.own_answer, ...said });
+
 /** The steps that put the document back as it was offered. */
 function restoring(offer) {
-  if (offer.own_answer) return [{ kind: "answer", ...offer.own_answer }];
+  if (offer.own_answer) return [answering(offer, offer.own_answer)];
   return [{ kind: "withdraw" }, { kind: offer.wasSkipped ? "skip" : "unskip" }];
 }
 
@@ -44,17 +46,20 @@ const namesOf = (choices) => choices.map((choice) => choice.name);
 
 /** With no choices, it is "don't know". */
 export function oneOf(offer, choices, confidence) {
-  const step = { kind: "answer", ...answerOf(choices), confidence };
+  const step = answering(offer, { ...answerOf(choices), confidence });
   const words = wordsFor({ classes: namesOf(choices), confidence });
   return move(offer, [step], words, restoring(offer));
 }
 
 export function noneOf(offer, choices, confidence) {
   const { class_ids, classes } = answerOf(choices);
-  const step = { kind: "answer", excepted_ids: class_ids, except: classes, confidence };
+  const step = answering(offer, { excepted_ids: class_ids, except: classes, confidence });
   const words = wordsFor({ except: namesOf(choices), confidence });
   return move(offer, [step], words, restoring(offer));
 }
+
+export const withdraw = (offer) =>
+  move(offer, [{ kind: "withdraw" }], "answer taken back", restoring(offer));
 
 /** Skipping a document that is already answered only moves on. */
 export function skip(offer) {

@@ -3,12 +3,14 @@
 import { request } from "../http.js";
 import { nameKey } from "../picker/matching.js";
 import { ClassPicker } from "../picker/picker.js";
-import { openGuide, openKeys, openNote } from "./dialogs.js";
+import { openGuide, openKeys } from "./help.js";
 import { bindKeys } from "./keys.js";
 import { Memory } from "./memory.js";
 import * as moves from "./moves.js";
+import { openNote } from "./note.js";
+import { offerSignIn, showReceipt } from "./receipt.js";
 import { scrollSheet, showSheet } from "./sheet.js";
-import { offerSignIn, showClasses, showCounts, showReceipt } from "./status.js";
+import { showClasses, showCounts } from "./tally.js";
 
 const CONFIDENCES = [
   { value: 1, title: "Sure" },
@@ -156,10 +158,11 @@ function undo() {
   else showReceipt("plain", "Nothing to undo.", "Earlier answers are under “My answers”.");
 }
 
-bindKeys(picker.field, {
+bindKeys(picker, {
   undo,
   none: noneOfThese,
   skip: () => play(moves.skip),
+  withdraw: () => play(moves.withdraw),
   unknown: () => play((shown) => moves.oneOf(shown, [], 1)),
   confidence: () => setConfidence(CONFIDENCES.indexOf(confidence) + 1),
   resend: () => unsaved && send(unsaved),
@@ -172,11 +175,6 @@ bindKeys(picker.field, {
     if (!unsaved || !picker.isUntouched) return false;
     send(unsaved);
     return true;
-  },
-  /** The act for a class's number, if a class has it. */
-  number(shortcut) {
-    const known = picker.classes.find((candidate) => candidate.shortcut === shortcut);
-    return known && (() => picker.choose(known));
   },
 });
 

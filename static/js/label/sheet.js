@@ -41,7 +41,7 @@ export function showSheet({ offer, rest, features }) {
   details.hidden = !offer?.details.length;
   details.lastChild.replaceChildren(...cells(offer?.details ?? []));
   ownAnswer.hidden = !offer?.own_answer;
-  if (offer?.own_answer) ownAnswer.textContent = `Your answer: ${wordsFor(offer.own_answer)}`;
+  ownAnswer.querySelector("b").textContent = wordsFor(offer?.own_answer ?? {});
   for (const message of reading.querySelectorAll("[data-rest]")) {
     message.hidden = message.dataset.rest !== rest?.why;
   }

@@ -69,13 +69,12 @@ export class ClassPicker {
     this.#filter();
   }
 
-  /** Show these suggestions, and keep what is typed. */
+  /** Show these suggestions, and keep what is typed. One may bring a `hue` of its own. */
   suggest(suggestions) {
     const known = suggestions.filter(({ id }) => this.#byId.has(id));
     this.suggested = known.map(({ id }) => this.#byId.get(id));
-    this.#groups.suggested.replaceChildren(
-      ...known.map(({ id, score }) => optionRow(this.#byId.get(id), this.#mark, score)),
-    );
+    const row = ({ id, score, hue }) => optionRow({ ...this.#byId.get(id), hue }, this.#mark, score);
+    this.#groups.suggested.replaceChildren(...known.map(row));
     this.#filter();
   }
 
@@ -114,9 +113,8 @@ export class ClassPicker {
       for (const [group, choices] of found) this.#fill(group, choices);
       shown = found.map(([group]) => group);
       // A slip of the finger and a new name look alike, so neither is taken by one Enter.
-      const isDoubtful = near.length > 0 && fresh.length > 0;
-      first = isDoubtful ? null : this.#groups[shown[0]]?.firstChild;
-      hint = isDoubtful ? "Choose a near match, or press Enter twice for a new class." : "";
+      hint = fresh.length && !matches.length ? this.#doubt(text, near) : "";
+      first = hint ? null : this.#groups[shown[0]]?.firstChild;
       if (!found.length) hint = "No class matches, and this project’s class list is closed.";
     }
     for (const [name, group] of Object.entries(this.#groups)) group.hidden = !shown.includes(name);
@@ -126,6 +124,13 @@ export class ClassPicker {
     this.#markMembers();
     this.#root.classList.toggle("is-untouched", !text && !this.#members.size);
     if (text) this.#root.querySelector("[role=listbox]").scrollTop = 0;
+  }
+
+  #doubt(text, near) {
+    if (near.length) return "Choose a near match, or press Enter twice for a new class.";
+    const number = this.#mark ? /^#\d+$/ : /^#?\d+$/;
+    if (!this.classes.length || !number.test(text)) return "";
+    return "No class has this number. Press Enter twice to make it a name.";
   }
 
   #firstHint() {
@@ -138,6 +143,7 @@ export class ClassPicker {
     this.#active?.removeAttribute("aria-selected");
     this.#active = row;
     row?.setAttribute("aria-selected", "true");
+    this.#root.querySelector(".picker-about").textContent = row?.choice.hint ?? "";
     if (row) this.field.setAttribute("aria-activedescendant", row.id);
     else this.field.removeAttribute("aria-activedescendant");
   }

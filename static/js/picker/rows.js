@@ -5,7 +5,7 @@ import { element } from "../dom.js";
 const BLOCK_ROWS = 15;
 let rowCount = 0;
 
-export const hueOf = (choice) => (choice.id ? `hue-${choice.shortcut % 10}` : "is-new");
+export const hueOf = ({ id, hue, shortcut }) => (id ? `hue-${hue ?? shortcut % 10}` : "is-new");
 
 /** `mark` goes before the class's number. `score`, from 0 to 1, is a suggestion's. */
 export function optionRow(choice, mark, score) {

@@ -1,4 +1,4 @@
-// The guidelines, the note and the list of keys.
+// A note on the document, or a flag.
 
 import { request } from "../http.js";
 import { toast } from "../toast.js";
@@ -6,13 +6,6 @@ import { toast } from "../toast.js";
 const form = document.getElementById("note-form");
 const problem = form.querySelector(".problem");
 let noted = {};
-
-export const openKeys = () => document.getElementById("keys").showModal();
-
-export function openGuide() {
-  document.getElementById("guide-text").dispatchEvent(new Event("wanted"));
-  document.getElementById("guide").showModal();
-}
 
 /** A note that was closed unsent is still there, as long as the document is. */
 export function openNote(url, documentId) {

@@ -1,11 +1,10 @@
-// The counts above the document, and the receipt below it.
+// The counts above the document.
 
 import { element } from "../dom.js";
 import { hueOf } from "../picker/rows.js";
 
 const MAX_DOTS = 24;
 
-const receipt = document.getElementById("receipt");
 const dots = document.getElementById("found-dots");
 
 const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
@@ -23,23 +22,4 @@ export function showCounts({ answer_count, document_count }) {
     counted(answer_count, "answer", "answers"),
     counted(document_count, "document", "documents"),
   ].join(" · ");
-}
-
-/** `tone` is "saved", "find", "plain", "refused" or "unsaved". */
-export function showReceipt(tone, title, words = "", aside = "") {
-  receipt.dataset.tone = tone;
-  receipt.closest(".desk").classList.toggle("is-unsaved", tone === "unsaved");
-  receipt.firstElementChild.replaceChildren(
-    element("b", {}, title),
-    " ",
-    element("span", {}, words),
-    " ",
-    element("bdi", { class: "receipt-aside" }, aside),
-  );
-  receipt.querySelector("button").hidden = tone !== "unsaved";
-  document.getElementById("sign-in-again").hidden = true;
-}
-
-export function offerSignIn() {
-  document.getElementById("sign-in-again").hidden = false;
 }
