@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -22,8 +23,11 @@ def admin(server):
 
 def traces_of(word, server):
     """The files and the tables that hold it."""
-    files = [path for path in server.data_dir.rglob("*") if path.is_file()]
-    found = [path.name for path in files if word.encode() in path.read_bytes()]
+    found = []
+    for path in server.data_dir.rglob("*"):
+        with suppress(FileNotFoundError):  # A checkpoint can be renamed meanwhile.
+            if path.is_file() and word.encode() in path.read_bytes():
+                found.append(path.name)
     site = server.open_site()
     with site.db.read() as connection:
         for table in metadata.sorted_tables:
