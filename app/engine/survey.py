@@ -36,7 +36,7 @@ class Survey:
 
     def __init__(self, pool: Pool, model: Model) -> None:
         self.version = pool.version
-        self._model = model
+        self.model = model
         self._pool = pool
         dismissed = [
             *islice(reversed(pool.skipped), _LATEST_DISMISSED),
@@ -47,14 +47,14 @@ class Survey:
 
     def confidences(self, items: Array) -> Array:
         """As (items, classes). For a block of items at most."""
-        words = self._pool.words(items, self._model.reads_words)
-        return self._model.confidences(self._pool.features.vectors[items], words)
+        words = self._pool.words(items, self.model.reads_words)
+        return self.model.confidences(self._pool.features.vectors[items], words)
 
     def assess(self, items: Array) -> Assessment:
         """For a block of items at most."""
         pool = self._pool
-        vectors, words = pool.features.vectors[items], pool.words(items, self._model.reads_words)
-        confidences, closeness = self._model.assess(vectors, words)
+        vectors, words = pool.features.vectors[items], pool.words(items, self.model.reads_words)
+        confidences, closeness = self.model.assess(vectors, words)
         dismissal = self._dismissed.closeness(vectors)
         if max(len(pool.skipped), len(pool.blanks)) > _LATEST_DISMISSED:
             dismissal = np.maximum(dismissal, self._to_neighbours(items, pool.is_dismissed))

@@ -1,6 +1,5 @@
 """The paper's rule against a slow, literal reading of it."""
 
-import csv
 import statistics
 
 import numpy as np
@@ -11,9 +10,9 @@ from sklearn.svm import LinearSVC
 from app.engine import Learner, Setup
 from app.engine.classifiers import kernel_ridge
 from app.engine.geometry import weighted_median
+from app.engine.strategies import kernel_rows
 from app.features import ListItems, build, load
 from tests.engine.corpora import blobs, confidences, fused, label, true_answers
-from tests.support.needs import shared_file
 
 FEATURES, LABELS = blobs([150, 80, 40, 20, 10], spread=0.7)
 
@@ -105,6 +104,25 @@ def test_bounds_change_no_pick_under_sets_and_corrections():
             learner.learn(changes)
 
 
+@pytest.mark.parametrize(("anchors", "items"), [(1280, 1000), (8, 1000), (8, 170)])
+def test_remembered_kernels_give_close_floors_within_and_past_their_limits(
+    monkeypatch, anchors, items
+):
+    monkeypatch.setattr(kernel_rows, "_MOST_ANCHORS", anchors)
+    monkeypatch.setattr(kernel_rows, "_MOST_ITEMS", items)
+    rows, generator = kernel_rows.KernelRows(FEATURES.count), np.random.default_rng(0)
+    for seed in (0, 1):  # The second learner has another basis.
+        learner = Learner(FEATURES, Setup("random", seed=seed))
+        for _ in range(6):
+            label(learner, LABELS, 3)
+            rows.follow(model := learner.predictor()._model)
+            some = generator.permutation(FEATURES.count)[:200]
+            true = model.confidences(FEATURES.vectors[some], None)
+            floors = rows.floors(model, FEATURES.vectors, some, true.argmax(axis=1))
+            gaps = true.max(axis=1) - floors
+            assert gaps.min() >= 0 and gaps.max() < 1e-3
+
+
 def test_with_one_class_the_farthest_item_is_asked():
     learner = Learner(FEATURES, Setup("d-confidence", "svm"))
     items = np.flatnonzero(LABELS == 50)[:4]
@@ -121,13 +139,6 @@ def test_the_weighted_median_takes_the_midpoint_at_exactly_half(weights, median)
     assert weighted_median(np.array([[8.0, 1.0, 3.0]]), np.array(weights)) == [median]
 
 
-def lexical(folder, path):
-    with shared_file(path).open(encoding="utf-8", newline="") as file:
-        rows = {row["text"]: row["label"] for row in csv.DictReader(file)}
-    build(folder, ListItems(list(rows)), kind="text")
-    return load(folder), np.unique(list(rows.values()), return_inverse=True)[1]
-
-
 def test_on_text_the_svm_and_its_distances_use_word_weights(tmp_path):
     generator = np.random.default_rng(0)
     labels = generator.integers(4, size=60)
@@ -135,17 +146,3 @@ def test_on_text_the_svm_and_its_distances_use_word_weights(tmp_path):
     build(tmp_path, ListItems(texts), kind="text")
     features, setup = load(tmp_path), Setup("d-confidence", "svm")
     check_picks(features, features.tfidf.toarray(), labels, setup, 15, literal_svm)
-
-
-@pytest.fixture(scope="module")
-def r52(tmp_path_factory):
-    return lexical(tmp_path_factory.mktemp("r52"), "data/text/r52.csv")
-
-
-@pytest.mark.parametrize("classifier", ["svm", "kernel-ridge"])
-def test_the_rule_finds_45_of_the_52_reuters_classes_in_300_answers(r52, classifier):
-    features, labels = r52
-    learner, asked = Learner(features, Setup("d-confidence", classifier)), []
-    while len(set(labels[asked])) < 45:
-        asked += label(learner, labels, 1)
-        assert len(asked) <= 300

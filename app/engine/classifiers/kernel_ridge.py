@@ -33,12 +33,15 @@ class KernelExpansion(Model):
     unanswered: Array
 
     def confidences(self, vectors: Array, tfidf: Sparse | None) -> Array:
-        return self.assess(vectors, tfidf)[0]
+        return self.confidences_at(self.points.kernel(vectors))
+
+    def confidences_at(self, kernel: Array) -> Array:
+        # Class by class in memory, which makes the best class quick to find.
+        return np.asarray((self.dual @ kernel.T).clip(0, 1).T)
 
     def assess(self, vectors: Array, tfidf: Sparse | None) -> tuple[Array, Array]:
         kernel = self.points.kernel(vectors)
-        # Class by class in memory, which makes the best class quick to find.
-        confidences = (self.dual @ kernel.T).clip(0, 1).T
+        confidences = self.confidences_at(kernel)
         kernel[:, self.unanswered] = 0
         return confidences, kernel.max(axis=1, initial=0)
 

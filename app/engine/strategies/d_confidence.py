@@ -13,9 +13,11 @@ import numpy as np
 
 from app.engine.arrays import Array, Sparse, blocks, integers
 from app.engine.classifiers import Step
+from app.engine.classifiers.kernel_ridge import KernelExpansion
 from app.engine.geometry import class_distance, distances
 from app.engine.pool import Change, classes_in
 from app.engine.strategies.base import Context, Pick, Strategy
+from app.engine.strategies.kernel_rows import KernelRows
 from app.engine.survey import Survey
 
 FLOOR = 1e-6
@@ -46,13 +48,15 @@ class DConfidence(Strategy):
         }
         self._bounds_weight = -1.0
         self._confidences_are_stale = False
+        self._kernels = KernelRows(self._pool.features.count)
 
     def _chosen_weight(self) -> float:
         return self._context.setup.weight
 
     def update(self, changes: Sequence[Change], steps: list[Step] | None) -> None:
-        witness, confidence, nearness, drift = self._bounds()
-        nearness[np.isin(witness, integers(classes_in(changes)))] = 0
+        witness, confidence, _, drift = self._bounds()
+        for class_id in classes_in(changes):
+            self._renew_nearness(class_id)
         self._confidences_are_stale |= steps is None
         for step in steps or ():
             sizes = step.sizes.take(step.class_ids.searchsorted(witness), mode="clip")
@@ -61,6 +65,18 @@ class DConfidence(Strategy):
             else:
                 confidence -= np.sqrt(drift) + sizes
                 drift[:] = 0
+
+    def _renew_nearness(self, class_id: int) -> None:
+        witness, _, nearness, _ = self._bounds()
+        items = np.flatnonzero((witness == class_id) & (nearness > 0))
+        if not (members := self._pool.members.get(class_id)):
+            nearness[items] = 0
+        elif len(items) and self._bounds_weight > 0:
+            classes = [(np.arange(len(members)), np.array(list(members.values())))]
+            examples = _Examples(self._rows(integers(members)), classes)
+            for block in blocks(len(items), len(members)):
+                some = items[block]
+                nearness[some] = self._nearness(some, examples, self._bounds_weight)[:, 0]
 
     def pick(self, held: Array) -> Pick | None:
         if not len(self._pool.class_ids):
@@ -71,6 +87,8 @@ class DConfidence(Strategy):
         # One class leaves nothing to be unsure between.
         weight = self._chosen_weight() if len(self._pool.class_ids) > 1 else 1.0
         survey, examples = self._context.survey(), self._examples()
+        if isinstance(survey.model, KernelExpansion):
+            self._kernels.follow(survey.model)
         bounds = self._lower_bounds(survey, weight)[items]
         order = bounds.argsort()
         items, bounds = items[order], bounds[order]
@@ -91,41 +109,50 @@ class DConfidence(Strategy):
         return [cells[: self._pool.features.count] for cells in self._per_item.values()]
 
     def _lower_bounds(self, survey: Survey, weight: float) -> Array:
-        witness, confidence, nearness, drift = self._bounds()
+        _, confidence, nearness, drift = self._bounds()
         if weight != self._bounds_weight or self._context.full_rescoring:
             nearness[:] = 0
         if self._confidences_are_stale and weight < 1:
             known = np.flatnonzero(nearness)
             for block in blocks(len(known), survey.width):
                 items = known[block]
-                columns = self._pool.class_ids.searchsorted(witness[items])
-                confidence[items] = survey.confidences(items)[np.arange(len(items)), columns]
+                confidence[items] = self._witness_confidences(items, survey)
             drift[:] = 0
         self._bounds_weight, self._confidences_are_stale = weight, False
-        least = _trust(confidence - np.sqrt(drift) - _ROUNDING, weight)
-        return np.asarray(least * nearness * (1 - _ROUNDING), float)
+        return _least(confidence - np.sqrt(drift), nearness, weight)
 
     def _score(
         self, items: Array, survey: Survey, examples: _Examples, weight: float, to_beat: float
     ) -> Array:
         """dConf for a block of items, or infinity where it is surely above `to_beat`."""
-        shape = (len(items), len(examples.classes))
-        confidences = survey.confidences(items) if weight < 1 else np.ones(shape, np.float32)
-        # Most items are here for their drift alone, and a fresh confidence spares the distances.
-        witness, confidence, nearness, drift = self._bounds()
-        columns = self._pool.class_ids.searchsorted(witness[items]).clip(max=shape[1] - 1)
-        confidence[items], drift[items] = confidences[np.arange(len(items)), columns], 0
-        may_win = _trust(confidence[items], weight) * nearness[items] * (1 - _ROUNDING) <= to_beat
+        _, confidence, nearness, drift = self._bounds()
+        # Most items are here for their drift alone, and one fresh confidence spares the rest.
+        drifted = items[(nearness[items] > 0) & (weight < 1)]
+        if len(drifted):
+            confidence[drifted], drift[drifted] = self._witness_confidences(drifted, survey), 0
+        may_win = _least(confidence[items], nearness[items], weight) <= to_beat
         scores = np.full(len(items), np.inf)
         if may_win.any():
-            scores[may_win] = self._dconf(items[may_win], confidences[may_win], examples, weight)
+            scores[may_win] = self._dconf(items[may_win], survey, examples, weight)
         return scores
 
-    def _dconf(self, items: Array, confidences: Array, examples: _Examples, weight: float) -> Array:
+    def _witness_confidences(self, items: Array, survey: Survey) -> Array:
+        """Or a little less."""
+        columns = self._pool.class_ids.searchsorted(self._per_item["witness"][items])
+        if isinstance(survey.model, KernelExpansion):
+            return self._kernels.floors(survey.model, self._pool.features.vectors, items, columns)
+        return np.asarray(survey.confidences(items)[np.arange(len(items)), columns])
+
+    def _confidences(self, items: Array, survey: Survey) -> Array:
+        if isinstance(survey.model, KernelExpansion):
+            return self._kernels.confidences(survey.model, self._pool.features.vectors, items)
+        return survey.confidences(items)
+
+    def _dconf(self, items: Array, survey: Survey, examples: _Examples, weight: float) -> Array:
         """The rule itself, which also gives the items new witnesses."""
-        nearness = np.ones(confidences.shape, np.float32)
-        if weight > 0:
-            nearness = self._class_distances(items, examples).clip(FLOOR) ** (-2 * weight)
+        ones = np.ones((len(items), len(examples.classes)), np.float32)
+        confidences = self._confidences(items, survey) if weight < 1 else ones
+        nearness = self._nearness(items, examples, weight) if weight > 0 else ones
         marginal = _trust(confidences, weight) * nearness
         best = np.arange(len(items)), marginal.argmax(axis=1)
         renewed = self._pool.class_ids[best[1]], confidences[best], nearness[best], 0
@@ -133,14 +160,14 @@ class DConfidence(Strategy):
             cells[items] = values
         return np.asarray(marginal[best])
 
-    def _class_distances(self, items: Array, examples: _Examples) -> Array:
+    def _nearness(self, items: Array, examples: _Examples, weight: float) -> Array:
         setup = self._context.setup
         to_examples = distances(self._rows(items), examples.rows, setup.distance)
         by_class = [
             class_distance(to_examples.take(places, axis=1), weights, setup.aggregate)
             for places, weights in examples.classes
         ]
-        return np.array(by_class, np.float32).T
+        return np.asarray(np.array(by_class, np.float32).T.clip(FLOOR) ** (-2 * weight))
 
     def _examples(self) -> _Examples:
         items = np.sort(integers(self._pool.examples))
@@ -173,6 +200,11 @@ class FarthestFirst(DConfidence):
 
 def _trust(confidences: Array, weight: float) -> Array:
     return np.asarray(confidences.clip(FLOOR) ** (2 * (1 - weight)))
+
+
+def _least(confidences: Array, nearness: Array, weight: float) -> Array:
+    """What a witness's two factors give, less what rounding may have added."""
+    return np.asarray(_trust(confidences - _ROUNDING, weight) * nearness * (1 - _ROUNDING), float)
 
 
 def _reason(weight: float, class_count: int, others_are_asked: bool) -> str:
