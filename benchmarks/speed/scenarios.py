@@ -197,7 +197,7 @@ def word_features(run: Run) -> None:
             round_seconds(project, corpus.labels, ANSWERS)
             run.figures[f"{prefix}round_ms"] = p95_ms(round_seconds(project, corpus.labels, ROUNDS))
             more = csv_bytes([["text"], *([f"{text} again"] for text in corpus.texts[:1000])])
-            time.sleep(6)  # Until idle workers have ended, so that each append starts its own.
+            time.sleep(9)  # Until the workers have given way to a new spare, as after any pause.
             with timing(run.figures, f"{prefix}append_s"):
                 assert project.upload(more)["added"] == 1000
                 project.wait_for_features()

@@ -1,6 +1,7 @@
 """Takes queued jobs from the database and sees each to its end."""
 
 import logging
+import math
 import multiprocessing
 import threading
 import time
@@ -97,7 +98,8 @@ class Runner:
                 logger.warning("Background work is held up: %s", fault)
             except Exception:
                 logger.exception("Background work is held up")
-            self._site.work_queued.wait(TICK_SECONDS)
+            if not self._site.work_queued.wait(TICK_SECONDS):
+                self._keep_a_spare()
 
     def _collect_finished(self) -> None:
         for entry in [entry for entry in self._running if entry[2].done()]:
@@ -174,6 +176,14 @@ class Runner:
         """Ending a process is the only sure way to get its memory back."""
         while self._idle and time.monotonic() - self._idle[0][1] > WORKER_IDLE_SECONDS:
             self._idle.pop(0)[0].shutdown(wait=False)
+
+    def _keep_a_spare(self) -> None:
+        """A worker takes a second to start, which the next upload should not wait for."""
+        if not (self._running or self._idle):
+            with suppress(OSError):  # A job that needs one will say what is wrong.
+                spare = new_worker()
+                spare.submit(int)  # A pool starts its process at the first call.
+                self._idle.append((spare, math.inf))
 
 
 def _describe(job: Job, error: BaseException) -> str:
