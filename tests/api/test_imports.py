@@ -139,6 +139,30 @@ def test_the_same_file_twice_doubles_nothing_and_says_so(project):
     assert "imported before" in again["warnings"][0]
 
 
+def test_a_label_that_comes_in_several_files_is_one_answer_until_the_last_is_removed(project):
+    def state():
+        rows = project.export()
+        masses = {(row["text"], len(row["answers"]), row["mass"][0]["mass"]) for row in rows}
+        return masses, project.get()["answers"]
+
+    def remove(done):
+        project.ok("DELETE", f"/imports/{done['id']}")
+        project.wait_for_import(done["id"], ["removed"])
+
+    first, second, third, fourth = (
+        project.upload(csv_bytes([("text", "label"), ("one", "x"), (f"new {n}", "")]))
+        for n in range(4)
+    )
+    project.upload(csv_bytes([["text"], ["one"]]))
+
+    assert state() == ({("one", 1, 0.95)}, 1)
+    for done in (second, first, third):
+        remove(done)
+        assert state() == ({("one", 1, 0.95)}, 1)
+    remove(fourth)
+    assert state() == (set(), 0)
+
+
 def test_appended_rows_get_features_and_are_asked(admin):
     project = admin.new_project([f"parcel number {n} is late" for n in range(6)], ready=True)
     while document := project.take():

@@ -7,10 +7,10 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from app.store.tables import answers, documents, imports, items, leases, notes, skips
 from app.work.background.jobs import Job, enqueue
+from app.work.corpus import echoes
 from app.work.corpus.staging import ROWS_PER_BATCH, delete_in_batches
 from app.work.corpus.uploads import Import, find_import, store_import
 from app.work.log.edit import edit_project
-from app.work.log.standing import STANDS, WITH_IMPORTS
 from app.work.people.permissions import Access
 from app.work.problems import Conflict
 from app.work.site import Site
@@ -64,6 +64,13 @@ def _items_only_in(connection: Connection, project_id: int, rows: range) -> set[
 def _hide(site: Site, job: Job, rows: range, gone: set[int]) -> None:
     """One entry hides the rows and ends the answers; the rows are deleted afterwards."""
     import_id = job.payload["import_id"]
+    # Read outside the write lock: only the jobs of this lane change imported answers.
+    with site.db.read() as connection:
+        heirs = echoes.heirs_of(connection, job.project_id, import_id)
+        its_own = select(func.count(answers.c.id)).filter_by(
+            import_id=import_id, ended_revision=None
+        )
+        ended = connection.execute(its_own).scalar_one()
     with edit_project(site.db, job.project_id, job.payload["by"]) as edit:
         connection, project = edit.connection, edit.project
         job.store(connection)
@@ -71,21 +78,34 @@ def _hide(site: Site, job: Job, rows: range, gone: set[int]) -> None:
             "removal", payload={"import_id": import_id, "items": list(_runs(gone))}
         )
         store_import(connection, import_id, state="removed", removed_revision=revision)
-        for table in (answers, skips, leases, notes):
+        echoes.let_stand(connection, heirs)
+        ended += _end_peoples_answers(connection, project.id, gone, revision)
+        for table in (skips, leases, notes):
             in_project = table.c.project_id == project.id
             touched = gone.intersection(connection.scalars(select(table.c.item).where(in_project)))
             for start, stop in _runs(touched):
                 affected = in_project & table.c.item.between(start, stop - 1)
-                if table is answers:
-                    unended = update(answers).where(affected, answers.c.ended_revision.is_(None))
-                    connection.execute(unended.values(ended_revision=revision))
-                else:
-                    connection.execute(delete(table).where(affected))
-        left = select(func.count()).select_from(WITH_IMPORTS).where(*STANDS)
+                connection.execute(delete(table).where(affected))
         edit.set(
             document_count=project.document_count - len(rows),
-            answer_count=connection.scalar(left, {"project_id": project.id, "revision": revision}),
+            answer_count=project.answer_count - ended + len(heirs),
         )
+
+
+def _end_peoples_answers(
+    connection: Connection, project_id: int, gone: set[int], revision: int
+) -> int:
+    """How many there were. Imported answers have no revision, and end with their import."""
+    given = select(answers.c.id, answers.c.item).where(
+        answers.c.project_id == project_id,
+        answers.c.revision.is_not(None),
+        answers.c.ended_revision.is_(None),
+    )
+    ids = [answer.id for answer in connection.execute(given) if answer.item in gone]
+    for start in range(0, len(ids), ROWS_PER_BATCH):
+        batch = answers.c.id.in_(ids[start : start + ROWS_PER_BATCH])
+        connection.execute(update(answers).where(batch).values(ended_revision=revision))
+    return len(ids)
 
 
 def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:

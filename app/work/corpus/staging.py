@@ -12,6 +12,7 @@ from app.formats import ImportedAnswer, Record, text_key
 from app.store.bulk import insert_tuples
 from app.store.database import Database
 from app.store.tables import answers, classes, documents, imports, items, now
+from app.work.corpus.echoes import ECHO, Saying, imported_sayings
 from app.work.corpus.repeats import Repeats
 from app.work.log.edit import Edit, edit_project
 from app.work.log.masses import dump_mass
@@ -59,7 +60,7 @@ class Stage:
         self._import_id = import_id
         self._transaction = transaction
         self._class_ids: dict[str, frozenset[int]] = {}
-        self._said: set[tuple[int, str | None, str]] = set()
+        self._said: set[Saying] = set()
 
     def add(self, batch: list[Record], unit: str) -> None:
         batch, further = self.repeats.sort(batch, unit)
@@ -80,7 +81,7 @@ class Stage:
             if given:
                 edit.connection.execute(insert(answers), given)
         self.rows += len(rows)
-        self.answers += len(given)
+        self.answers += sum(answer["ended_revision"] is None for answer in given)
 
     def finish(self) -> None:
         """Items go in last and in key order, which touches a fraction of the index's pages."""
@@ -126,12 +127,12 @@ class Stage:
 
     def _answers(self, batch: Sequence[Record], positions: list[int]) -> Iterator[dict[str, Any]]:
         """Thirty copies of a labeled text are one answer, not thirty that agree."""
-        arrived = now()
+        arrived, said_before = now(), self._said_before(batch, positions)
         for record, item in zip(batch, positions, strict=True):
             for answer in record.answers:
                 mass = dump_mass(self._mass(answer))
-                if (item, answer.annotator, mass) not in self._said:
-                    self._said.add((item, answer.annotator, mass))
+                if (saying := (item, answer.annotator, mass)) not in self._said:
+                    self._said.add(saying)
                     yield {
                         "project_id": self._project.id,
                         "item": item,
@@ -140,8 +141,17 @@ class Stage:
                         "annotator": answer.annotator,
                         "reliability": answer.reliability,
                         "import_id": self._import_id,
+                        "ended_revision": ECHO if saying in said_before else None,
                         "created_at": answer.created_at or arrived,
                     }
+
+    def _said_before(self, batch: Sequence[Record], positions: list[int]) -> set[Saying]:
+        project, placed = self._project, zip(batch, positions, strict=True)
+        known = {item for record, item in placed if item < project.item_count and record.answers}
+        if not known:
+            return set()
+        with self._db.read() as connection:
+            return imported_sayings(connection, project.id, known)
 
     def _mass(self, answer: ImportedAnswer) -> Mass:
         return Mass(
