@@ -44,7 +44,16 @@ def looks_like(head: str) -> bool:
     return any(
         len(cells) > 1 and has_known_name(cells) and not cells[1].startswith(" ")
         for cells in headers
-    )
+    ) or any(_is_regular(_head_rows(head, separator)) for separator in ",;|")
+
+
+def _is_regular(head: list[GridRow]) -> bool:
+    """Whether the rows are equally wide, with no space after a separator as in a sentence."""
+    # The last row may be cut off.
+    rows = [cells for _, cells in head[:-1] if isinstance(cells, list)]
+    if len(rows) < 2 or len(rows[0]) < 2 or len(set(map(len, rows))) > 1:
+        return False
+    return all(cell and not cell.startswith(" ") for cell in rows[0][1:])
 
 
 def read(upload: Upload, text: TextFile) -> Table:

@@ -15,7 +15,7 @@ from app.formats.annotations import (
     span_project,
     with_extras,
 )
-from app.formats.columns import LABEL
+from app.formats.columns import LABEL, find
 from app.formats.labels import Vote, Votes, written_list
 from app.formats.problems import FileProblem
 from app.formats.records import ReadOptions
@@ -33,12 +33,14 @@ _ROWS_BETWEEN_ANSWERS = 20_000
 def recognize(table: Table, options: ReadOptions) -> Table | None:
     if not table.has("text"):
         return None
+    # A list named `labels` is weak evidence, and gives way to a column that the admin names.
+    has_label = find(table.columns, LABEL, options.label_column or LABEL)
     is_doccano = (
         (table.has("Comments", "id") and any(map(table.has, _LABEL_KEYS)))
         or table.has("annotation_approver")
         or any(
-            (isinstance(row.get("labels"), list) and not table.has(LABEL))
-            or any("user" in entry for entry in objects(row.get("annotations")))
+            (isinstance(row.get("labels"), list) and not has_label)
+            or any({"user", LABEL} <= entry.keys() for entry in objects(row.get("annotations")))
             or holds_spans(row.get(LABEL))
             for row in table.sample
         )

@@ -14,6 +14,7 @@ from app.formats.annotations import (
     objects,
     person,
     span_project,
+    with_extras,
 )
 from app.formats.columns import LABEL, TEXT_NAMES, find
 from app.formats.flat import column_name
@@ -28,6 +29,7 @@ _TOOL = "Label Studio"
 _ANNOTATION_KEYS = (
     *("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement"),
 )
+_RESULT_KEYS = ("annotations", "completions", "predictions")
 # The names that Label Studio's own templates give their question, and the usual others.
 _QUESTION_NAMES = (LABEL, "sentiment", "choice", "taxonomy", "topic", "intent", "category", "class")
 _EARLIER_LABELS = (LABEL, f"_data_{LABEL}")
@@ -35,12 +37,23 @@ _ROWS_BETWEEN_ANSWERS = 1000
 
 
 def recognize(table: Table, options: ReadOptions) -> Table | None:
-    is_tasks = any(isinstance(cells.get("data"), dict) for cells in table.sample)
-    if is_tasks and not find(table.columns, *TEXT_NAMES):
+    if _holds_tasks(table):
         return _read_tasks(table)
     if table.has("id", "annotation_id", "annotator", "lead_time"):
         return _read_flat(table, options)
     return None
+
+
+def _holds_tasks(table: Table) -> bool:
+    """Many files have an object named `data`. In a task, the document is inside it."""
+    data = [cells["data"] for cells in table.sample if isinstance(cells.get("data"), dict)]
+    if not data or find(table.columns, *TEXT_NAMES):
+        return False
+    return (
+        any(map(table.has, _RESULT_KEYS))
+        or set(table.columns) <= {"id", "data"}
+        or any(find(fields, *TEXT_NAMES) for fields in data)
+    )
 
 
 def _annotations(task: Cells) -> list[Cells]:
@@ -79,6 +92,7 @@ def _read_tasks(table: Table) -> Table:
     label_column = find(questions, *_QUESTION_NAMES) or next(iter(questions), LABEL)
     # When the first tasks have no answers, the first question to come fills the label column.
     columns = dict(zip(questions, questions, strict=True))
+    is_export = any(map(table.has, _RESULT_KEYS))
 
     def cells_of(task: Cells) -> Cells:
         answered: Cells = {column: Votes() for column in questions}
@@ -97,9 +111,12 @@ def _read_tasks(table: Table) -> Table:
                     answered.setdefault(column, Votes()).append(vote)
         if not columns and any(map(_is_span, _results(task))):
             raise span_project(_TOOL)
+        fields = mapping(task.get("data"))
+        if not is_export:  # What stands beside `data` is the user's own, not the tool's.
+            beside = {k: v for k, v in task.items() if k not in ("id", "data", *_RESULT_KEYS)}
+            fields = with_extras(fields, beside)
         data = {
-            f"_data_{name}" if name in answered else name: value
-            for name, value in mapping(task.get("data")).items()
+            f"_data_{name}" if name in answered else name: value for name, value in fields.items()
         }
         task_id = {"id": task["id"]} if "id" in task and "external_id" not in data else {}
         return task_id | data | answered | {SKIPPED_BY: skipped_by}

@@ -21,6 +21,7 @@ from app.formats import (
 )
 from app.formats.decoding import TextFile
 from app.formats.problems import MAX_UPLOAD_BYTES, FileProblem, past_limit
+from app.formats.records import NO_COLUMN, ReadOptions, name_key
 from app.formats.table import Table, Upload, sampled
 
 _TEXT_READERS = {
@@ -118,4 +119,11 @@ def _text_format(upload: Upload, head: str) -> str:
         return "csv"
     if fasttext.looks_like(head):
         return "fasttext"
-    return "csv" if delimited.looks_like(head) else "text"
+    return "csv" if _asks_for_columns(upload.options) or delimited.looks_like(head) else "text"
+
+
+def _asks_for_columns(options: ReadOptions) -> bool:
+    """Plain text has only the column `text`."""
+    named = (*options.text_columns, options.id_column, options.label_column)
+    others = {name_key(name) for name in named if name} - {"text", NO_COLUMN}
+    return bool(others) or options.kind == "tabular"

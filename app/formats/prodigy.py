@@ -30,6 +30,7 @@ def recognize(table: Table, options: ReadOptions) -> Table | None:
     is_prodigy = table.has("_input_hash") or (
         table.has("text")
         and table.separator is None
+        and any(map(table.has, (LABEL, "accept", "spans")))
         and all(row.get("answer") in _DECISIONS for row in table.sample)
     )
     if not is_prodigy:

@@ -191,3 +191,18 @@ def test_the_admin_can_correct_what_was_detected(read):
 def test_what_cannot_be_read_is_refused_with_its_cause(read, content, options, cause):
     with pytest.raises(FileProblem, match=cause):
         read(content, **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "columns"),
+    [
+        ("5.1,3.5,1.4,setosa\n4.9,3.0,1.4,setosa\n6.1,3.0,4.4,versicolor\n", {}, 4),
+        ('question;topic\n"Late; again";a\nWhere is it?;b\n', {}, 2),
+        ("question,topic\nWhere is my parcel?,a\n", {"label_column": "topic"}, 2),
+        ("Hello, it is late\nWell, I paid\nThanks, all good\n", {}, 1),
+        ("I paid 1,000 for it\nIt is late\nIt broke\n", {"text_columns": ("text",)}, 1),
+    ],
+)
+def test_a_table_is_told_from_sentences_whatever_the_files_name(read, content, options, columns):
+    read(content, "download.txt", **options)
+    assert len(read.source.layout.columns) == columns

@@ -95,6 +95,32 @@ def test_old_doccano_files_are_read(read):
     assert answers(record) == {("1", ("3",))}
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"answer": "accept", "score": 3},
+        {"annotations": [{"user": "bo", "note": "checked"}]},
+        {"data": {"weight": 2}, "source": "mail"},
+    ],
+)
+def test_fields_that_only_share_a_name_with_a_tools_are_kept(read, own):
+    name = "description" if "data" in own else "text"
+    [record] = read([{name: "My parcel is late", **own}], "a.jsonl")
+    assert (record.text, record.meta) == ("My parcel is late", own)
+
+
+def test_fields_beside_a_nested_document_are_kept(read):
+    [record] = read([{"data": {"text": "a"}, "label": "x", "source": "mail"}], "a.jsonl")
+    assert (record.text, labels(record), record.meta) == ("a", [("x",)], {"source": "mail"})
+
+
+def test_a_list_named_labels_gives_way_to_the_column_that_is_named(read):
+    rows = [{"text": "a", "labels": ["x"], "topic": "y", "username": "bo"}]
+    [by_list], [by_topic] = (read(rows, "a.jsonl", label_column=c) for c in ("labels", "topic"))
+    assert (labels(by_list), by_list.meta) == ([("x",)], {"topic": "y", "username": "bo"})
+    assert (labels(by_topic), by_topic.meta) == ([("y",)], {"labels": ["x"], "username": "bo"})
+
+
 def test_a_real_prodigy_file_is_read(read):
     records = sample(read, "prodigy/choice.jsonl")
     assert (len(records), labels(records[-1]), records[0].meta) == (30, [("Q48226",)], {"score": 1})
