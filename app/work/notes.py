@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from app.store.tables import notes, users
 from app.work.corpus.documents import find_document
@@ -53,19 +53,25 @@ def store_note(
 
 
 def list_notes(site: Site, access: Access, document_id: int) -> list[Note]:
-    """An annotator sees only their own, as a note can give an answer away."""
     with site.db.read() as connection:
         item = find_document(connection, access.project.id, document_id).item
-        found = notes_on(connection, access.project.id, [item])[item]
-    return [n for n in found if access.may(Action.REVIEW) or n.author == access.account.name]
+        return notes_on(connection, access, [item])[item]
+
+
+def visible_to(access: Access) -> ColumnElement[bool]:
+    """An annotator sees only their own, as a note can give an answer away."""
+    in_project = notes.c.project_id == access.project.id
+    if access.may(Action.REVIEW):
+        return in_project
+    return in_project & (notes.c.user_id == access.account.id)
 
 
 def notes_on(
-    connection: Connection, project_id: int, items: Collection[int]
+    connection: Connection, access: Access, items: Collection[int]
 ) -> dict[int, list[Note]]:
     fields = notes.c["text", "is_flag", "is_open", "created_at", "neighbours"]
     query = select(notes.c.item, users.c.name, *fields).join_from(notes, users)
-    query = query.where(notes.c.project_id == project_id, notes.c.item.in_(items))
+    query = query.where(visible_to(access), notes.c.item.in_(items))
     by_item = defaultdict(list)
     for item, *values in connection.execute(query.order_by(notes.c.id)):
         by_item[item].append(Note(*values))

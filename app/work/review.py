@@ -46,7 +46,7 @@ def review_queue(
         disputed = desk.backlog.disputed
         by_conflict = sorted(disputed, key=lambda item: (-round(disputed[item], 9), item))
         waiting = list(dict.fromkeys(by_conflict + flagged_items(connection, desk.project.id)))
-        cases = _cases(connection, desk.project, waiting[start : start + limit])
+        cases = _cases(connection, access, desk.project, waiting[start : start + limit])
     return Page(cases, start + limit if start + limit < len(waiting) else None), len(waiting)
 
 
@@ -55,7 +55,7 @@ def get_case(site: Site, access: Access, document_id: int) -> Case:
     with site.db.read() as connection:
         project = load_project(connection, access.project.id)
         item = find_document(connection, project.id, document_id).item
-        return _cases(connection, project, [item])[0]
+        return _cases(connection, access, project, [item])[0]
 
 
 def decide(site: Site, access: Access, document_id: int, reply: Reply) -> Saved:
@@ -78,9 +78,11 @@ def set_flags_open(site: Site, access: Access, document_id: int, is_open: bool) 
         set_notes_open(edit, item, is_open)
 
 
-def _cases(connection: Connection, project: Project, items: Sequence[int]) -> list[Case]:
+def _cases(
+    connection: Connection, access: Access, project: Project, items: Sequence[int]
+) -> list[Case]:
     rules = load_rules(connection, project)
-    notes = notes_on(connection, project.id, items)
+    notes = notes_on(connection, access, items)
     near = {
         item: dict.fromkeys(other for note in notes[item] for other in note.neighbours)
         for item in items

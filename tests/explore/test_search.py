@@ -6,7 +6,7 @@ from app.work.people.accounts import get_account
 from app.work.people.permissions import Action, authorize
 from tests.explore.support import bulk, points, results, rows, teach
 from tests.support.server import csv_bytes, wait_for
-from tests.teams.support import refusal
+from tests.teams.support import flag, refusal
 
 
 def test_words_columns_and_answers_narrow_a_search_together(new_team):
@@ -76,6 +76,16 @@ def test_the_model_ranks_and_predicts_but_gives_no_answer_away(new_team):
     assert not any(result["predicted"] for result in results(one))
     assert not points(one)["shade"][1:].any()
     assert one.request("GET", "/search", params={"predicted": "card"}).status_code == 403
+
+
+def test_notes_are_found_by_their_author_and_by_reviewers_only(new_team):
+    team = new_team()
+    team.one.ok("POST", f"/documents/{team.ids[3]}/notes", json={"text": "Two topics in one."})
+    flag(team.two, {"id": team.ids[5]})
+    assert rows(team.one, state="noted") == [3]
+    assert rows(team.two, state="noted") == [5]
+    assert rows(team.reviewer, state="noted") == [3, 5]
+    assert rows(new_team().reviewer, state="noted") == []
 
 
 def test_copies_show_once_and_other_projects_not_at_all(admin, new_team):

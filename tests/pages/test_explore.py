@@ -1,8 +1,9 @@
 from playwright.sync_api import expect
 
-from tests.explore.support import ROWS, bulk, rows, teach
+from tests.explore.support import ROWS, bulk, results, rows, teach
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.server import csv_bytes
+from tests.teams.support import flag
 
 HOSTILE = "<img src=x onerror=alert(1)> 退款 please"
 
@@ -75,16 +76,26 @@ def test_results_are_labeled_undone_lassoed_reviewed_and_queued(page, admin):
     page.get_by_role("button", name="Find suspect answers").click()
     expect(page.locator(".neighbour")).to_have_count(3)
 
+    project.ok("POST", f"/documents/{ids[1]}/notes", json={"text": HOSTILE})
+    page.goto(f"/projects/{project.id}/explore?state=noted")
+    found.filter(has_text=HOSTILE).get_by_role("link", name="Review").click()
+    expect(page.locator("#case .note")).to_contain_text(HOSTILE)
+
 
 def test_an_annotator_on_a_phone_gives_a_set_to_one_of_the_most_similar(visitors, server, admin):
     project, account = new_project(admin), server.account()
     member = project.join(account)
+    noted = results(member)[2]["document"]
+    flag(member, noted, "Mine.")
+    flag(project, noted, "It is a login.")
     page = visitors.signed_in(server, account, **PHONE)
     page.goto(f"/projects/{project.id}/explore?q=login")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
     page.get_by_role("button", name="Clear all").tap()
     page.get_by_role("button", name="More like this").nth(2).tap()
     expect(page.locator("#unlike")).to_contain_text("cannot sign in")
+    expect(page.locator(".note .prose")).to_have_text(["Mine."])
+    expect(page.get_by_role("link", name="Review")).to_have_count(0)
     page.get_by_role("button", name="Label", exact=True).first.tap()
     page.keyboard.type("a")
     page.keyboard.press("Shift+Enter")

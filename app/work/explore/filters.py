@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, select
 
 from app.engine.arrays import Array
 from app.formats import name_key
-from app.store.tables import answers, skips, users
+from app.store.tables import answers, notes, skips, users
 from app.work.auditing.frozen import NO_CLASS
 from app.work.explore.sight import (
     classes_of,
@@ -20,6 +20,7 @@ from app.work.explore.words import Words, cell_key, keys_of
 from app.work.log.masses import load_mass
 from app.work.log.rules import load_rules
 from app.work.log.standing import STANDS, WITH_IMPORTS
+from app.work.notes import visible_to
 from app.work.people.permissions import Access, Action
 from app.work.problems import Forbidden, NotFound
 from app.work.project import Project
@@ -39,7 +40,7 @@ class Search(BaseModel):
     class_name: str | None = Field(None, alias="class", description="Answered, alone or in a set.")
     predicted: str | None = None
     annotator: str | None = None
-    state: Literal["unanswered", "answered", "skipped", "auto_labeled"] | None = None
+    state: Literal["unanswered", "answered", "skipped", "auto_labeled", "noted"] | None = None
     columns: list[str] = Field([], alias="column", max_length=MAX_COLUMN_FILTERS)
     values: list[str] = Field([], alias="value", description="One for each `column`.")
     like: Id | None = Field(None, description="A document's id: the most similar come first.")
@@ -115,6 +116,8 @@ class Sieve:
         elif query.state == "auto_labeled":
             items = np.arange(len(allowed))
             allowed &= visible_auto_labels(self._site, self._access, items) != NO_CLASS
+        elif query.state == "noted":
+            allowed &= self._among(select(notes.c.item).where(visible_to(self._access)))
         elif query.state:
             allowed &= self._among(answered) == (query.state == "answered")
         if query.annotator is not None:

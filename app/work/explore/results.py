@@ -15,6 +15,7 @@ from app.work.explore.sight import (
     visible_predictions,
 )
 from app.work.log.rules import LabelClass, load_rules
+from app.work.notes import Note, notes_on
 from app.work.people.permissions import Access, Action
 from app.work.project import load_project
 from app.work.site import Site
@@ -32,6 +33,7 @@ class Result:
     annotators: list[str]
     predicted: LabelClass | None
     auto_label: LabelClass | None
+    notes: list[Note]
 
 
 def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Result]:
@@ -55,6 +57,7 @@ def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Re
         known = load_rules(connection, project).classes
         given = visible_answers(connection, access, project, items)
         skipped = set(connection.scalars(own_skips.where(skips.c.item.in_(items))))
+        notes = notes_on(connection, access, items)
     return [
         Result(
             document,
@@ -64,6 +67,7 @@ def describe(site: Site, access: Access, document_ids: Sequence[int]) -> list[Re
             sorted({answer.annotator for answer in given.get(item, []) if answer.annotator}),
             known.get(guess),
             known.get(auto_label),
+            notes[item],
         )
         for document, item, guess, auto_label in zip(
             found, items, predicted, auto_labels, strict=True
