@@ -51,14 +51,16 @@ def show_case(
     support = _support(case, classes) if case else {}
     hues = _distinct_hues(support, classes)
     shown = case and _open_case(case, support, classes, hues)
+    is_queued = queued is not None and case == queued
     drawn = render(
-        request, "review/case.html", case=case, open=shown, is_queued=case == queued, hues=hues
+        request, "review/case.html", case=case, open=shown, is_queued=is_queued, hues=hues
     )
     is_closed = access.project.settings.classes_closed
     current = f"{access.project.rules_stamp} {is_closed}"
     return {
         "html": bytes(drawn.body).decode(),
         "open": shown,
+        "is_queued": is_queued,
         "place": place,
         "total": total,
         "stamp": current,

@@ -11,6 +11,9 @@ export class Refusal extends Error {
   }
 }
 
+/** Sending the same again would be refused again. */
+export const isFinal = ({ status }) => [404, 409, 413, 422].includes(status);
+
 /** Pages refuse in plain text and the guards in JSON; anything else is a proxy's. */
 export function sentenceOf(status, type, text) {
   if (type?.startsWith("text/plain")) return text;

@@ -1,11 +1,12 @@
 // The review screen. The server draws each case; this sends the steps, and remembers how to undo.
 
-import { request } from "./http.js";
+import { isFinal, request } from "./http.js";
 import { openGuide, openKeys } from "./label/help.js";
 import { bindKeys } from "./label/keys.js";
 import { wordsFor } from "./label/moves.js";
 import { offerSignIn, showReceipt } from "./label/receipt.js";
 import { ClassPicker, answerOf } from "./picker/picker.js";
+import { isEcho } from "./presses.js";
 
 const box = document.getElementById("case");
 const { url } = box.dataset;
@@ -21,16 +22,17 @@ function refused(title, refusal) {
 }
 
 /** Drawn all at once, so that a case takes keys from the moment it shows. */
-function draw({ html, classes, is_closed, open, place, total }) {
+function draw({ html, classes, is_closed, open, is_queued, place, total }) {
   box.innerHTML = html;
   if (classes) picker.setClasses(classes, { isClosed: is_closed });
   picker.reset(open?.candidates);
   box.closest(".desk").classList.toggle("is-resting", !open);
   document.getElementById("waiting").textContent = `${total.toLocaleString("en")} to review`;
   const order = place ? `Number ${place + 1}, most conflicting first` : "Most conflicting first";
-  document.getElementById("place").textContent = total ? order : "";
+  document.getElementById("place").textContent = is_queued ? order : "";
   button("dismiss").disabled = !open?.is_flagged;
   if (matchMedia("(pointer: fine)").matches) picker.field.focus();
+  scrollTo(0, 0); // On a phone the page scrolls, and a case is read from its top.
 }
 
 async function show(wanted) {
@@ -38,18 +40,26 @@ async function show(wanted) {
   try {
     state = await request("GET", `${url}/case?${query}`);
   } catch (refusal) {
-    return refused("The next case did not load.", refusal);
+    refused("The case did not load.", refusal);
+    // A document that is gone must not stand in the way of the queue.
+    return wanted.document && isFinal(refusal) ? show({ place: state.place }) : undefined;
   }
+  if (location.search && !wanted.document) history.replaceState(null, "", url);
   draw(state);
 }
 
 /** One at a time: a key pressed meanwhile was meant for a case that is no longer there. */
 function act(work) {
   running ??= work()
-    .catch((refusal) => refused("Not saved:", refusal))
+    .catch((refusal) => {
+      refused("Not saved:", refusal);
+      // The class or the document may be gone, so what is shown is brought up to date.
+      if (isFinal(refusal)) return show({ place: state.place, ...inView() });
+    })
     .finally(() => (running = null));
 }
 
+const inView = () => state.open && { document: state.open.id };
 const send = (id, step) => request("POST", `${url}/steps`, { ...step, document_id: id });
 
 function settle(step, stepsBack, title, words) {
@@ -58,28 +68,36 @@ function settle(step, stepsBack, title, words) {
     await send(open.id, step);
     undoable.push({ id: open.id, place, stepsBack });
     showReceipt("saved", title, words, open.excerpt);
-    if (location.search) history.replaceState(null, "", url);
     // A dismissed flag leaves a conflict in the queue, where it stays in view.
-    await show({ place });
+    await show({ place, ...(step.kind === "withdraw" && inView()) });
   });
 }
 
+/** The steps that put the decision and the flag back as they are now. */
+const restoring = ({ decision, is_flagged }) => [
+  decision ? { ...decision, kind: "decide" } : { kind: "withdraw" },
+  { kind: is_flagged ? "restore" : "dismiss" },
+];
+
 function decide(choices) {
   if (!state.open) return;
-  const { decision, is_flagged } = state.open;
-  const stepsBack = [decision ? { ...decision, kind: "decide" } : { kind: "withdraw" }];
-  stepsBack.push({ kind: is_flagged ? "restore" : "dismiss" });
   const words = wordsFor({ classes: choices.map((choice) => choice.name) });
-  settle({ kind: "decide", ...answerOf(choices) }, stepsBack, "Decided", words);
+  settle({ kind: "decide", ...answerOf(choices) }, restoring(state.open), "Decided", words);
 }
 
 async function undo() {
   if (!undoable.length) {
     return showReceipt("plain", "Nothing to undo.", "Earlier decisions are under “My decisions”.");
   }
-  const { id, place, stepsBack } = undoable.at(-1);
-  for (const step of stepsBack) await send(id, step);
-  undoable.pop();
+  const last = undoable.pop();
+  const { id, place, stepsBack } = last;
+  try {
+    for (const step of stepsBack) await send(id, step);
+  } catch (refusal) {
+    // One that can never be undone would block all those before it.
+    if (!isFinal(refusal)) undoable.push(last);
+    throw refusal;
+  }
   showReceipt("plain", "Undone");
   await show({ place, document: id });
 }
@@ -101,11 +119,16 @@ function scroll(direction) {
 bindKeys(picker, {
   // Undo means the last step, so it waits for one that is under way.
   undo: () => Promise.resolve(running).then(() => act(undo)),
-  later: () => act(() => show({ place: state.place + 1 })),
+  // A case that was opened out of turn gives way to the one whose turn it is.
+  later: () => act(() => show({ place: state.place + (state.is_queued ? 1 : 0) })),
   dismiss,
   guide: openGuide,
   keys: openKeys,
   scroll,
+});
+box.addEventListener("click", (click) => {
+  if (!click.target.closest("#take-back") || isEcho(click)) return;
+  settle({ kind: "withdraw" }, restoring(state.open), "Decision taken back");
 });
 const asked = Number(new URLSearchParams(location.search).get("document"));
 act(() => show(asked ? { document: asked } : {}));

@@ -121,6 +121,48 @@ def test_a_decision_is_found_again_and_corrected_and_rivals_differ_in_colour(adm
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     assert project.export()[0]["label"] == "topic 11" and "slip" not in project.class_names()
 
+    page.goto(f"/projects/{project.id}/review?document={document['id']}")
+    press(page, "Take it back")
+    expect(page.locator("#waiting")).to_have_text("1 to review")
+    assert project.export()[0]["label"] is None
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#waiting")).to_have_text("0 to review")
+    assert project.export()[0]["label"] == "topic 11"
+
+
+def test_review_goes_on_past_a_missing_document_a_retired_class_and_a_detour(admin, page):
+    project = admin.new_project(texts(3))
+    project.ok("POST", "/classes", json={"names": ["kept", "retired"]})
+    first, second, unflagged = documents_of(project)
+    flag(project, first)
+    flag(project, second)
+    reading = page.locator("#reading")
+    page.goto(f"/projects/{project.id}/review?document={2**31 - 1}")
+    expect(reading).to_have_text(first["text"])
+
+    page.goto(f"/projects/{project.id}/review?document={unflagged['id']}")
+    expect(reading).to_have_text(unflagged["text"])
+    project.ok("POST", "/classes/retire", json={"source": "retired"})
+    type_class(page, "ret")
+    expect(page.locator("#receipt")).to_contain_text("is retired")
+    expect(page.get_by_role("option")).to_have_count(1)
+    expect(page.get_by_role("option")).to_contain_text("kept")
+    expect(reading).to_have_text(unflagged["text"])
+    page.keyboard.press("ArrowRight")
+    expect(reading).to_have_text(first["text"])
+
+
+def test_on_a_phone_the_next_case_opens_at_its_text(visitors, server, admin):
+    project = admin.new_project(texts(2))
+    project.ok("POST", "/classes", json={"names": ["only"]})
+    first, second = documents_of(project)
+    for document in (first, second):
+        flag(project, document, "A line.\n" * 40)
+    page = visitors.signed_in(server, admin, **PHONE)
+    page.goto(f"/projects/{project.id}/review")
+    page.get_by_role("option", name="only").tap()
+    expect(page.get_by_text(second["text"])).to_be_in_viewport()
+
 
 def test_classes_are_imported_described_previewed_changed_and_restored(admin, page):
     project = admin.new_project(texts(1))

@@ -1,6 +1,6 @@
 // The labeling loop: show a document, send a move, show the next.
 
-import { request } from "../http.js";
+import { isFinal, request } from "../http.js";
 import { nameKey } from "../picker/matching.js";
 import { ClassPicker } from "../picker/picker.js";
 import { openGuide, openKeys } from "./help.js";
@@ -90,9 +90,6 @@ async function look({ open, wasSkipped, isRetry } = {}) {
 function lookLater(why, wanted) {
   nextLook = setTimeout(() => look(wanted), 1000 * (SECONDS_BETWEEN_LOOKS[why] ?? 3));
 }
-
-/** Sending the same again would be refused again. */
-const isFinal = ({ status }) => [404, 409, 413, 422].includes(status);
 
 function holdUnsaved(move, why) {
   unsaved = move;
