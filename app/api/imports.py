@@ -126,5 +126,5 @@ def cancel_import(site: TheSite, access: MayManage, import_id: Id) -> ImportOut:
 
 @router.delete("/{import_id}", status_code=202)
 def remove_import(site: TheSite, access: MayManage, import_id: Id) -> ImportOut:
-    """Remove its rows, and the answers to texts that only it brought. Wait for `removed`."""
+    """Remove its rows, with the texts and classes that only it brought. Wait for `removed`."""
     return ImportOut.model_validate(removal.remove_import(site, access, import_id))

@@ -244,6 +244,23 @@ def test_removing_an_import_takes_its_rows_and_keeps_answers_on_texts_that_stay(
     assert project.take()["row"] == 4
 
 
+def test_removing_an_import_takes_the_classes_that_nothing_else_used(admin):
+    project = admin.new_project(["late parcel", "my refund", "wrong size"])
+    rows = [(f"late parcel {label}", label) for label in ("slip", "answered", "imported", "told")]
+    wrong = project.upload(csv_bytes([("text", "label"), *rows]))
+    project.upload(csv_bytes([("text", "label"), ("another", "imported")]))
+    project.wait_for_features()
+    project.answer(project.take(), "answered")
+    told = project.get()["classes"][-1]["id"]
+    project.ok("PATCH", f"/classes/{told}", json={"description": "Worth keeping."})
+    project.ok("DELETE", f"/imports/{wrong['id']}")
+    project.wait_for_import(wrong["id"], ["removed"])
+
+    assert project.class_names() == ["answered", "imported", "told"]
+    assert {row["predicted"] for row in project.export(scope="all")} <= {*project.class_names()}
+    assert "slip" not in json.dumps(project.next())
+
+
 @pytest.mark.parametrize(
     ("request_options", "cause"),
     [

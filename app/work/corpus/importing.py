@@ -13,6 +13,7 @@ from app.store.tables import classes, imports
 from app.work.background.jobs import Job, Superseded
 from app.work.corpus.builds import plan_features
 from app.work.corpus.fit import as_stored, check_labels, check_layout
+from app.work.corpus.removal import import_origin
 from app.work.corpus.staging import Stage, batches, clear_stage
 from app.work.corpus.uploads import CANCELLED, options_for, store_import, upload_path
 from app.work.log.edit import Edit, edit_project
@@ -169,7 +170,8 @@ class _Importer:
                 revision=revision,
             )
             staged = update(classes).filter_by(project_id=project.id, revision=None)
-            edit.connection.execute(staged.values(revision=revision))
+            origin = import_origin(project.row_count)
+            edit.connection.execute(staged.values(revision=revision, origin=origin))
             grown: dict[str, Any] = {
                 "row_count": project.row_count + stage.rows,
                 "item_count": project.item_count + len(stage.new_items),

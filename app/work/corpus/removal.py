@@ -6,6 +6,7 @@ from itertools import groupby
 from sqlalchemy import Connection, delete, func, select, update
 
 from app.store.tables import answers, documents, imports, items, leases, notes, skips
+from app.work.answers import remove_classes_of
 from app.work.background.jobs import Job, enqueue
 from app.work.corpus import echoes
 from app.work.corpus.staging import ROWS_PER_BATCH, delete_in_batches
@@ -14,6 +15,11 @@ from app.work.log.edit import edit_project
 from app.work.people.permissions import Access
 from app.work.problems import Conflict
 from app.work.site import Site
+
+
+def import_origin(first_row: int) -> str:
+    """The `origin` of the classes that an import makes. Unlike ids, rows survive an archive."""
+    return f"import:{first_row}"
 
 
 def remove_import(site: Site, access: Access, import_id: int) -> Import:
@@ -86,6 +92,8 @@ def _hide(site: Site, job: Job, rows: range, gone: set[int]) -> None:
             for start, stop in _runs(touched):
                 affected = in_project & table.c.item.between(start, stop - 1)
                 connection.execute(delete(table).where(affected))
+        if not project.settings.classes_closed:  # Closing the list adopted them.
+            remove_classes_of(edit, import_origin(rows.start))
         edit.set(
             document_count=project.document_count - len(rows),
             answer_count=project.answer_count - ended + len(heirs),
