@@ -52,7 +52,7 @@ class Namer:
         found: set[int] = set()
         for class_id in ids:
             if class_id not in self._rules.ever:
-                raise Invalid(f"This project has no class with id {class_id}.")
+                raise Invalid(f"This project has no class with id {class_id}, or it was undone.")
             if not (successors := self._rules.successors(class_id)):
                 name = self._rules.ever[class_id].name
                 raise Conflict(f"The class “{name}” is retired. A manager can undo that.")
@@ -99,7 +99,7 @@ class Namer:
 
     @cached_property
     def _shortcuts(self) -> Iterator[int]:
-        """An undone class gives its number back, so slips leave no gaps."""
+        """The last class, if it is undone, gives its number back."""
         last = select(func.max(classes.c.shortcut)).filter_by(
             project_id=self._edit.project.id, removed_revision=None
         )
