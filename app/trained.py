@@ -19,6 +19,7 @@ __all__ = ["Prediction", "TrainedModel", "UnfitInput"]
 _FORMAT, _VERSION = "firsthit-model", 1
 _MANIFEST, _CLASSIFIER, _TRANSFORM = "model.json", "classifier.npz", "transform"
 _DOCUMENTS_PER_BATCH = 1000
+_LEAST_LEGIBLE = 0.1  # As a text's substance.
 
 Prediction = TypedDict("Prediction", {"class": str | None, "score": float, "novelty": float})
 
@@ -57,6 +58,10 @@ class TrainedModel:
     def _predict_batch(self, items: list[Item]) -> list[Prediction]:
         encoded = self._transform.apply(items)
         found = self._predictor.predict(encoded.vectors, encoded.tfidf)
+        if self._transform.encoder == "lexical":
+            # With no known word, a text's vector is an accident, and may lie beside any class.
+            legibility = (encoded.substance / _LEAST_LEGIBLE).clip(max=1)
+            found = found._replace(novelty=1 - (1 - found.novelty) * legibility)
         return [
             {"class": self._names.get(class_id), "score": score, "novelty": novelty}
             for class_id, score, novelty in zip(*(part.tolist() for part in found), strict=True)

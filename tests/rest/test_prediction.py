@@ -72,6 +72,7 @@ def test_a_text_gets_its_class_and_a_stranger_more_novelty(texts):
     known, stranger = predict(texts, texts=[NEW_TEXTS[0], "Quarks bind into hadrons"])
     assert known["class"] == "privacy"
     assert 0 <= known["novelty"] < stranger["novelty"] <= 1
+    assert all(found["novelty"] > 0.98 for found in predict(texts, texts=["", "zzqx vrrk 17"]))
     assert ask(texts, texts=[]).json() == {"predictions": [], "model_revision": revision}
 
 
