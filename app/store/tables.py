@@ -241,7 +241,7 @@ classes = _numbered(
     _required("examples", JSON, default=[]),
     Column("revision", Integer),  # Null while only an unpublished import uses it.
     Column("removed_revision", Integer),
-    Column("origin", Text),  # Names the answer that made it, while that is its only use.
+    Column("origin", Text),  # The answer or import that made it, while that is its only use.
 )
 
 answers = Table(

@@ -12,6 +12,7 @@ from app.work.answers import Reply, namer_for, remove_classes_of
 from app.work.corpus.documents import IS_VISIBLE
 from app.work.log.edit import Edit, edit_project
 from app.work.log.masses import dump_mass
+from app.work.log.standing import ANSWERED_ITEMS
 from app.work.people.permissions import Access
 from app.work.problems import Invalid, NotFound, TooLarge
 from app.work.site import Site
@@ -124,10 +125,10 @@ def _waiting_for_audit(edit: Edit) -> set[int]:
     project_id = edit.project.id
     open_draws = select(audits.c.draws).filter_by(project_id=project_id, closed_revision=None)
     drawn = {item for item, _, _ in edit.connection.scalar(open_draws) or ()}
-    answered = select(answers.c.item).filter_by(project_id=project_id, ended_revision=None)
     skipped = select(skips.c.item).filter_by(project_id=project_id)
-    met = answered.where(answers.c.item.in_(drawn)).union(skipped)
-    return drawn.difference(edit.connection.scalars(met))
+    met = ANSWERED_ITEMS.where(answers.c.item.in_(drawn)).union(skipped)
+    at = {"project_id": project_id, "revision": edit.project.revision}
+    return drawn.difference(edit.connection.scalars(met, at))
 
 
 def _histories(edit: Edit, revision: int) -> dict[int, History]:

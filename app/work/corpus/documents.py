@@ -1,6 +1,5 @@
 """Reading documents. A row is what was uploaded; an item is a distinct text, asked about once."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,10 +55,3 @@ def document_of(connection: Connection, project_id: int, item: int) -> Document:
     """The item's first row, which stands for all of them."""
     row = connection.execute(_FIRST_OF_ITEM, {"project_id": project_id, "item": item}).one()
     return Document.from_row(row)
-
-
-def documents_of(
-    connection: Connection, project_id: int, items: Iterable[int]
-) -> dict[int, Document]:
-    """For a page of items."""
-    return {item: document_of(connection, project_id, item) for item in items}
