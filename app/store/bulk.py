@@ -13,10 +13,16 @@ def insert_tuples(
 
     SQLAlchemy's work on each row takes longer than the database's, all of it under the write lock.
     """
-    if rows:
-        mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-        names = ", ".join(f'"{table.c[column].name}"' for column in columns)
-        marks = ", ".join([mark] * len(columns))
-        connection.exec_driver_sql(
-            f"INSERT INTO {table.name} ({names}) VALUES ({marks})", list(rows)
-        )
+    if not rows:
+        return
+    names = ", ".join(f'"{table.c[column].name}"' for column in columns)
+    into = f"INSERT INTO {table.name} ({names})"
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"{into} VALUES ({', '.join('?' * len(columns))})", list(rows))
+        return
+    # An array a column makes one statement of what would be one a row.
+    arrays = ", ".join(
+        f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns
+    )
+    by_column = tuple(map(list, zip(*rows, strict=True)))
+    connection.exec_driver_sql(f"{into} SELECT * FROM unnest({arrays})", by_column)
