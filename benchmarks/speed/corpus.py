@@ -14,7 +14,8 @@ from benchmarks.quality.corpora import CACHE, DATA
 from tests.support.server import csv_bytes
 
 PEERS = DATA.parent / "peers"
-NEEDLES, NEEDLE_CLASS = 6, "coffee"
+# Of the classes tried, full rescoring found this one soonest, on other seeds than the benchmark's.
+NEEDLES, NEEDLE_CLASS = 6, "wpi"
 
 
 @dataclass(frozen=True)

@@ -196,6 +196,8 @@ def word_features(run: Run) -> None:
             project = load(server, corpus, run.figures, prefix)
             round_seconds(project, corpus.labels, ANSWERS)
             run.figures[f"{prefix}round_ms"] = p95_ms(round_seconds(project, corpus.labels, ROUNDS))
+            with timing(run.figures, f"{prefix}dashboard_s"):
+                project.ok("GET", "/dashboard")
             more = csv_bytes([["text"], *([f"{text} again"] for text in corpus.texts[:1000])])
             time.sleep(9)  # Until the workers have given way to a new spare, as after any pause.
             with timing(run.figures, f"{prefix}append_s"):
