@@ -97,10 +97,11 @@ class DConfidence(Strategy):
         while done < (end := int(bounds.searchsorted(scores.min(), side="right"))):
             block = slice(done, min(done + size, end))
             scores[block] = self._score(items[block], survey, examples, weight, scores.min())
-            if len(held):
-                scores[block] /= survey.apartness(
-                    items[block], survey.closeness(items[block]), held
-                )
+            # Keeping apart only raises a score, so it cannot bring back an item that has lost.
+            rivals = done + np.flatnonzero(np.isfinite(scores[block]))
+            if len(held) and len(rivals):
+                some = items[rivals]
+                scores[rivals] /= survey.apartness(some, survey.closeness(some), held)
             done, size = block.stop, min(4 * size, next(blocks(1, len(self._pool.examples))).stop)
         item = self._by_lot(items[scores == scores.min()])
         return Pick(item, _reason(weight, len(self._pool.class_ids), len(held) > 0))
