@@ -122,11 +122,14 @@ def withdraw_answer(
         remove_classes_of(edit, answer_origin(edit, item, source))
 
 
-def remove_classes_of(edit: Edit, origin: str) -> None:
+def remove_classes_of(edit: Edit, origin: str, keeping: Sequence[int] = ()) -> bool:
+    """Whether there were any."""
     its_own = update(classes).filter_by(project_id=edit.project.id, origin=origin)
-    removal = its_own.values(removed_revision=edit.revision, origin=None)
-    if edit.connection.execute(removal).rowcount:
+    unused = its_own.where(classes.c.id.not_in(keeping))
+    removal = unused.values(removed_revision=edit.revision, origin=None)
+    if removed := edit.connection.execute(removal).rowcount:
         edit.rules_changed()
+    return removed > 0
 
 
 def skip_document(site: Site, access: Access, document_id: int) -> None:

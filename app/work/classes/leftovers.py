@@ -1,9 +1,9 @@
 """Classes that a person made by mistake, and then corrected away."""
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
-from app.store.tables import answers, classes
-from app.work.answers import Source
+from app.store.tables import answers
+from app.work.answers import Source, remove_classes_of
 from app.work.corpus.documents import find_document
 from app.work.log.edit import edit_project
 from app.work.log.masses import load_mass
@@ -25,12 +25,5 @@ def remove_leftovers(site: Site, access: Access, document_id: int, source: Sourc
         used = [
             id for mass in edit.connection.scalars(standing) for id in load_mass(mass).mentioned()
         ]
-        removal = (
-            update(classes)
-            .filter_by(project_id=edit.project.id, origin=answer_origin(edit, item, source))
-            .where(classes.c.id.not_in(used))
-            .values(removed_revision=edit.revision, origin=None)
-        )
-        if edit.connection.execute(removal).rowcount:
+        if remove_classes_of(edit, answer_origin(edit, item, source), keeping=used):
             edit.append("classes", item=item)
-            edit.rules_changed()
