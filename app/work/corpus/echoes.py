@@ -4,12 +4,12 @@ An echo is no second opinion, so it is stored as already ended. It takes the fir
 when that one's import is removed.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, select
 
 from app.store.tables import answers, imports
-from app.work.log.standing import ITEMS_PER_QUERY, WITH_IMPORTS
+from app.work.log.standing import WITH_IMPORTS
 
 ECHO = 0  # As `ended_revision`, it comes before every revision.
 Saying = tuple[int, str | None, str]  # The item, the annotator and the stored mass.
@@ -43,9 +43,3 @@ def heirs_of(connection: Connection, project_id: int, import_id: int) -> list[in
     own = _SAYINGS.where(answers.c.import_id == import_id, answers.c.ended_revision.is_(None))
     sayings = ((row.item, row.annotator, row.mass) for row in connection.execute(own))
     return [earliest.pop(saying) for saying in sayings if saying in earliest]
-
-
-def let_stand(connection: Connection, echo_ids: Sequence[int]) -> None:
-    for start in range(0, len(echo_ids), ITEMS_PER_QUERY):
-        batch = answers.c.id.in_(echo_ids[start : start + ITEMS_PER_QUERY])
-        connection.execute(update(answers).where(batch).values(ended_revision=None))

@@ -84,7 +84,7 @@ def _hide(site: Site, job: Job, rows: range, gone: set[int]) -> None:
             "removal", payload={"import_id": import_id, "items": list(_runs(gone))}
         )
         store_import(connection, import_id, state="removed", removed_revision=revision)
-        echoes.let_stand(connection, heirs)
+        _set_ended(connection, heirs, None)
         ended += _end_peoples_answers(connection, project.id, gone, revision)
         for table in (skips, leases, notes):
             in_project = table.c.project_id == project.id
@@ -110,10 +110,15 @@ def _end_peoples_answers(
         answers.c.ended_revision.is_(None),
     )
     ids = [answer.id for answer in connection.execute(given) if answer.item in gone]
+    _set_ended(connection, ids, revision)
+    return len(ids)
+
+
+def _set_ended(connection: Connection, ids: list[int], revision: int | None) -> None:
+    """With None, these answers stand."""
     for start in range(0, len(ids), ROWS_PER_BATCH):
         batch = answers.c.id.in_(ids[start : start + ROWS_PER_BATCH])
         connection.execute(update(answers).where(batch).values(ended_revision=revision))
-    return len(ids)
 
 
 def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
