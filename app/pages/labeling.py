@@ -11,7 +11,7 @@ from app.pages.picker import Picked, picker_classes
 from app.pages.rendering import render
 from app.work import answers, history, queue
 from app.work.classes.leftovers import remove_leftovers
-from app.work.classes.listing import list_classes
+from app.work.classes.listing import classes_by_name, list_classes
 from app.work.corpus.builds import feature_status
 from app.work.corpus.uploads import list_imports
 from app.work.explore.words import cell_text
@@ -110,7 +110,7 @@ def own_answers(
         "label/history.html",
         subject="answers",
         page=history.own_answers(site, access, cursor),
-        shortcuts={known.name: known.shortcut for known in list_classes(site, access)},
+        classes=classes_by_name(site, access),
     )
 
 

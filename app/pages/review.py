@@ -89,7 +89,7 @@ def own_decisions(
         "label/history.html",
         subject="decisions",
         page=history.own_answers(site, access, cursor, source="review"),
-        shortcuts={name: known.shortcut for name, known in classes_by_name(site, access).items()},
+        classes=classes_by_name(site, access),
     )
 
 
